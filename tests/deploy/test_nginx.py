@@ -2,17 +2,15 @@
 
 import http.client
 import json
-import os
 import socket
 import ssl
-import subprocess
-from contextlib import contextmanager
 
 import pytest
 
 from benchmarks.http import serve
 from tests.deploy.conftest import DEPLOY, program
-from tests.servers import free_port, wait_until
+from tests.deploy.web_servers import Nginx, self_signed
+from tests.servers import free_port
 
 ADMIN = "admin.company.example"
 
@@ -22,11 +20,7 @@ class Front:
         self.folder, self.plain_port, self.port = folder, free_port(), free_port()
 
     def add_certificate(self, domain):
-        file = self.folder / f"{domain}.pem"
-        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "-"]
-        names = ["-subj", f"/CN={domain}", "-addext", f"subjectAltName=DNS:{domain},DNS:www.{domain}"]
-        command = [program("openssl"), "req", "-x509", *key, *names]
-        file.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+        self_signed(self.folder / f"{domain}.pem", domain, f"www.{domain}")
 
     def get(self, host, path, secure=True, source="127.0.0.1", method="GET", headers=None):
         """Whatever the host, the request goes to this nginx."""
@@ -44,7 +38,6 @@ class Front:
         connection.close()
         return response
 
-    @contextmanager
     def before(self, server):
         example = (DEPLOY / "nginx.conf").read_text()
         for real, here in {
@@ -55,17 +48,7 @@ class Front:
             "/var/log/nginx": self.folder,
         }.items():
             example = example.replace(real, str(here))
-        scratch = "".join(f"{use}_temp_path temp;" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        user = "user root;" * (os.geteuid() == 0)
-        whole = f"{user} daemon off; pid pid; events {{}} http {{ access_log off; {scratch}\n{example}}}"
-        (self.folder / "nginx.conf").write_text(whole)
-        nginx = subprocess.Popen([program("nginx"), "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"])
-        try:
-            wait_until(lambda: self.get(ADMIN, "/", secure=False), "nginx", ignoring=OSError)
-            yield
-        finally:
-            nginx.terminate()
-            nginx.wait()
+        return Nginx(self.folder / "nginx", self.port, example)
 
 
 def test_one_configuration_fronts_every_host(with_acme, production, tmp_path):
