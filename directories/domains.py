@@ -40,6 +40,8 @@ def clean_domain(text: str) -> str:
         raise InvalidValue(f"{host} serves the admin (ADMIN_HOSTS), so no site can have it")
     if host == settings.SHORT_DOMAIN.removeprefix("www."):
         raise InvalidValue(f"{host} serves short links (SHORT_DOMAIN), so no site can have it")
+    if host == settings.ORIGIN_HOST.removeprefix("www."):
+        raise InvalidValue(f"{host} serves customers' proxies (ORIGIN_HOST), so no site can have it")
     return host
 
 

@@ -6,7 +6,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from .build import LINKS_PER_PAGE
 from .environment import env, flag, whole_number
-from .shortener import TRUSTED_PROXIES
+from .shortener import SHORT_DOMAIN, TRUSTED_PROXIES
+from .web import ADMIN_HOSTS, bare_host
 
 
 def _matching(name: str, default: str, pattern: str, advice: str) -> str:
@@ -24,6 +25,12 @@ NOINDEX_WITHOUT_TEXT = flag("NOINDEX_WITHOUT_TEXT")
 
 INDEXNOW_KEY = _matching("INDEXNOW_KEY", "", r"[A-Za-z0-9-]{8,128}", "8 to 128 letters, digits and dashes")
 INDEXNOW_URL = _matching("INDEXNOW_URL", "https://api.indexnow.org/indexnow", r"https?://\S+", "an http or https URL")
+
+ORIGIN_HOST = bare_host("ORIGIN_HOST", example="origin.example.com")
+if ORIGIN_HOST and ORIGIN_HOST in (*ADMIN_HOSTS, SHORT_DOMAIN):
+    raise ImproperlyConfigured(
+        f"ORIGIN_HOST ({ORIGIN_HOST}) serves only customers' proxies, so it cannot be SHORT_DOMAIN or in ADMIN_HOSTS."
+    )
 
 # With no proxy to overwrite it, the header is whatever the client says.
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if TRUSTED_PROXIES else None

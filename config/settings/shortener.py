@@ -1,30 +1,16 @@
 """The URL shortener's settings."""
 
-import re
-
 from django.core.exceptions import ImproperlyConfigured
 
 from .environment import env, flag, whole_number
 from .storage import DATABASES, database_from
-from .web import ADMIN_HOSTS
+from .web import ADMIN_HOSTS, bare_host
 
-
-def _short_domain() -> str:
-    """Read SHORT_DOMAIN as a bare host name, forgiving a pasted `https://` or final slash."""
-    text = env.str("SHORT_DOMAIN", "").strip()
-    domain = text.lower().removeprefix("https://").rstrip("/.")
-    if not re.fullmatch(r"[a-z0-9.-]*", domain):
-        raise ImproperlyConfigured(
-            f"SHORT_DOMAIN is {text!r}; use a bare host name such as go.example.com, in Punycode if need be."
-        )
-    if domain and domain in ADMIN_HOSTS:
-        raise ImproperlyConfigured(
-            f"SHORT_DOMAIN ({domain}) serves only short links, so it cannot be one of ADMIN_HOSTS."
-        )
-    return domain
-
-
-SHORT_DOMAIN = _short_domain()
+SHORT_DOMAIN = bare_host("SHORT_DOMAIN", example="go.example.com")
+if SHORT_DOMAIN in ADMIN_HOSTS:
+    raise ImproperlyConfigured(
+        f"SHORT_DOMAIN ({SHORT_DOMAIN}) serves only short links, so it cannot be one of ADMIN_HOSTS."
+    )
 SHORTENER_PUBLIC = flag("SHORTENER_PUBLIC")
 SHORTENER_RATE = whole_number("SHORTENER_RATE", 10_000, lowest=1, highest=1_000_000_000)
 SHORTENER_PUBLIC_RATE = whole_number("SHORTENER_PUBLIC_RATE", 30, lowest=1, highest=1_000_000_000)

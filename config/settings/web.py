@@ -2,7 +2,21 @@
 
 import re
 
+from django.core.exceptions import ImproperlyConfigured
+
 from .environment import BASE_DIR, env
+
+
+def bare_host(name: str, example: str) -> str:
+    """Read a variable that is empty or a host's name, forgiving a pasted `https://` or final slash."""
+    text = env.str(name, "").strip()
+    host = text.lower().removeprefix("https://").rstrip("/.")
+    if not re.fullmatch(r"[a-z0-9.-]*", host):
+        raise ImproperlyConfigured(
+            f"{name} is {text!r}; use a bare host name such as {example}, in Punycode if need be."
+        )
+    return host
+
 
 # Requests are routed by name alone, so a port or a pasted scheme would make an entry match nothing.
 ADMIN_HOSTS = [
