@@ -12,7 +12,7 @@ from .places import ON_EARTH, SITE_IDS, Category, Keyword, Scope
 
 
 class Site(models.Model):
-    """A website with a domain of its own.
+    """A website with a domain of its own, or a *listing*: a customer that only directories show, and may have none.
 
     Customers and directories share this table so that the database keeps a domain to one site, and
     so that one row id names either kind in a page id. Rows are therefore never deleted.
@@ -28,6 +28,10 @@ class Site(models.Model):
         PAUSED = "paused"
         RETIRED = "retired"
 
+    class Hosting(models.TextChoices):
+        PAGES = "pages"
+        LISTING = "listing"
+
     class Rel(models.TextChoices):
         SPONSORED = "sponsored"
         NOFOLLOW = "nofollow"
@@ -35,7 +39,9 @@ class Site(models.Model):
     kind = models.CharField(max_length=9, choices=Kind, editable=False)
     key = models.CharField("id", max_length=253)
     name = models.CharField(max_length=200)
-    domain = models.CharField(max_length=253, unique=True)  # Lower case, Punycode, no "www.".
+    # Lower case, Punycode, no "www.". Only a listing's can be empty. The index serves lookups, which the partial one
+    # of `site_domain_unique` cannot on every database.
+    domain = models.CharField(max_length=253, blank=True, db_index=True)
     status = models.CharField(max_length=8, choices=Status, default=Status.ACTIVE)
     categories = models.ManyToManyField(Category, blank=True, related_name="sites")
     rel = models.CharField(
@@ -53,6 +59,7 @@ class Site(models.Model):
     extra = models.JSONField(default=dict, blank=True)  # The cells of a file's `x_…` columns, for templates.
 
     # Customers only. Where they are is in `Branch`.
+    hosting = models.CharField(max_length=7, choices=Hosting, default=Hosting.PAGES)
     booking_url = models.CharField("booking page", max_length=2000, blank=True)
     enquiry_email = models.CharField(max_length=254, blank=True)
     business_type = models.CharField(max_length=50, blank=True)  # One of schema.org's kinds of local business.
@@ -83,6 +90,11 @@ class Site(models.Model):
         default_permissions = ()  # Staff are given those of Customer and Directory.
         constraints = [
             models.UniqueConstraint(fields=["kind", "key"], name="site_key_unique"),
+            models.UniqueConstraint(fields=["domain"], condition=Q(domain__gt=""), name="site_domain_unique"),
+            PortableCheck(
+                condition=Q(hosting="pages", domain__gt="") | Q(hosting="listing", kind="customer"),
+                name="site_hosted_on_domain",
+            ),
             PortableCheck(condition=ON_EARTH, name="site_on_earth"),
             PortableCheck(condition=Q(id__lt=SITE_IDS), name="site_id_fits"),
             PortableCheck(condition=Q(weight__gte=1), name="site_measures_in_range"),
@@ -97,6 +109,11 @@ class Site(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_pages(self) -> bool:
+        """False for a listing, which has no host, page or sitemap here."""
+        return self.hosting == Site.Hosting.PAGES
 
     @property
     def display_domain(self) -> str:
@@ -119,7 +136,8 @@ class Customer(Site):
         proxy = True
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.display_domain})"  # Names repeat, and staff pick customers by this.
+        # Names repeat, and staff pick customers by this.
+        return f"{self.name} ({self.display_domain or f'id {self.key}'})"
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if not args:  # Django passes a stored row's values by position, with its kind among them.

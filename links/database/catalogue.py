@@ -106,11 +106,12 @@ def _options() -> tables.PlanOptions:
 def _sites(wanted: Q, branches: tables.Branches) -> tables.Sites:
     copied = ["id", "key", "name", "domain", "latitude", "longitude", "country", "weight", "rel", "noindex"]
     rows = models.Site.objects.filter(wanted).order_by("id")
-    sites = list(rows.values(*copied, "noindex_without_text", "kind", "scope", "status", "radius_miles"))
+    sites = list(rows.values(*copied, "noindex_without_text", "hosting", "kind", "scope", "status", "radius_miles"))
     for site in sites:
         site["is_directory"] = site["kind"] == "directory"
         site["is_national"] = site["is_directory"] and site["scope"] == "national"
         site["active"] = site["status"] == "active"
+        site["has_pages"] = site["hosting"] == "pages"
         site["miles"] = site["radius_miles"]
         site["address"] = site["city"] = site["state"] = site["zip"] = ""
     in_column_order = itemgetter(*(column.name for column in fields(tables.Sites)))

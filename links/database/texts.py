@@ -33,4 +33,5 @@ def text_tables(rows: Iterable[TextRow], content: BuildContent) -> tuple[PageTex
 
 def site_id_by_domain() -> dict[str, int]:
     """Return the site that has, or once had, each domain."""
-    return dict(FormerDomain.objects.values_list("domain", "site")) | dict(Site.objects.values_list("domain", "id"))
+    present = Site.objects.exclude(domain="").values_list("domain", "id")
+    return dict(FormerDomain.objects.values_list("domain", "site")) | dict(present)

@@ -86,6 +86,7 @@ class PublishedSite:
     rel: str
     noindex: bool
     noindex_without_text: bool
+    has_pages: bool  # False for a listing, whose `domain` may be empty.
     seed: int  # A hash of the key, by which wording and colour vary.
     former_domains: tuple[str, ...]  # Those that redirect to it, in alphabetical order.
     branch: PublishedBranch | None  # The one whose address this is.
@@ -252,6 +253,7 @@ class Dictionary:
             left_by_site[site_id] = (*left_by_site.get(site_id, ()), domain)
         former_domains = [left_by_site.get(site_id, ()) for site_id in snapshot.sites.id.tolist()]
         present_domains = dict(zip(snapshot.sites.domain.tolist(), snapshot.sites.id.tolist(), strict=True))
+        present_domains.pop("", None)
         site_id_by_domain = self._site_id_by_former_domain | present_domains
         self.texts = PublishedTexts(snapshot, self.content, site_id_by_domain)
         records = ProfileRecords(self.content, site_id_by_domain)
@@ -265,7 +267,7 @@ class Dictionary:
         self.radii: dict[int, float] = dict(zip(local.id.tolist(), local.miles.tolist(), strict=True))
         self.branches = BranchIndex(snapshot)
 
-        self.site_by_domain = {site.domain: site for site in self.sites.values()}
+        self.site_by_domain = {site.domain: site for site in self.sites.values() if site.domain}
 
         # These two hold former slugs as well. A slug never passes to another row, so none can clash.
         self.keyword_by_slug = {keyword.slug: keyword for keyword in self.keywords.values()}

@@ -48,7 +48,7 @@ class Sites(Columns):
     is_national: Flags
     active: Flags
     name: Texts
-    domain: Texts
+    domain: Texts  # Empty for a listing that has none.
     address: Texts
     city: Texts
     state: Texts
@@ -61,6 +61,7 @@ class Sites(Columns):
     noindex: Flags
     country: Texts = field(metadata=if_absent(""))  # An ISO code. Wherever it is empty, it matches any country.
     noindex_without_text: Flags = field(metadata=if_absent(False))  # A customer's own switch.
+    has_pages: Flags = field(metadata=if_absent(True))  # False for a *listing*, which only directories show.
 
 
 @dataclass(frozen=True, eq=False)

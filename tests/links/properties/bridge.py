@@ -88,6 +88,7 @@ def snapshot_of(catalogue, shuffle=0):
             False,
             country(row),
             False,
+            True,
         )
 
     def keyword(row):
