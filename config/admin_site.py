@@ -15,7 +15,7 @@ from django.urls import URLPattern, URLResolver
 
 from common.model_admin import merging_admin
 
-APP_ORDER = ["directories", "enquiries", "links", "shortener", "auth"]
+APP_ORDER = ["directories", "enquiries", "links", "shortener", "apis", "auth"]
 FIRST_SCREENS = [
     "Customer",
     "Branch",

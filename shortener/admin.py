@@ -10,18 +10,16 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.text import Truncator
-from django.views.decorators.http import require_GET
 
-from . import keys
 from .addresses import short_url
 from .charts import chart_context
 from .errors import ImportRefused
-from .models import ApiKey, BlockedDomain, ShortLink, VisitCount
+from .models import BlockedDomain, ShortLink, VisitCount
 
 MANAGE_ALL = "shortener.manage_all_shortlinks"
 
@@ -166,49 +164,3 @@ class BlockedDomainAdmin(admin.ModelAdmin):
         from .forms import BlockedDomainForm
 
         return super().get_form(request, obj, change, **{**kwargs, "form": BlockedDomainForm})
-
-
-@admin.register(ApiKey)
-class ApiKeyAdmin(admin.ModelAdmin):
-    """Makes and revokes API keys. Each belongs to whoever made it; a superuser sees and can revoke them all."""
-
-    list_display = ["name", "prefix", "owner", "created_at", "revoked_at"]
-    list_select_related = ["owner"]
-    actions = ["revoke"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[ApiKey]:
-        found = super().get_queryset(request)
-        return found if request.user.is_superuser else found.filter(owner=request.user)
-
-    def get_readonly_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> list[str]:
-        return ["prefix", "owner", "created_at", "revoked_at"] if obj else []
-
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        if change:
-            obj.save(update_fields=["name"])
-        else:
-            obj.owner = request.user
-            keys.reserve(obj)
-
-    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
-        return redirect("admin:shortener_apikey_issued", obj.pk)
-
-    def get_urls(self) -> list[URLPattern]:
-        issued = self.admin_site.admin_view(require_GET(self.issued_view))
-        return [path("<int:key_id>/issued/", issued, name="shortener_apikey_issued"), *super().get_urls()]
-
-    def issued_view(self, request: HttpRequest, key_id: int) -> HttpResponse:
-        """Show a new key's secret to its owner, the first time.
-
-        The secret is made here and not when the form is saved, so that nothing has to carry it across the redirect.
-        """
-        if not self.has_add_permission(request):
-            raise PermissionDenied
-        api_key = get_object_or_404(ApiKey, pk=key_id, owner=request.user)
-        context = {**self.admin_site.each_context(request), "opts": self.opts, "title": "Your new API key"}
-        context |= {"api_key": api_key, "secret": keys.give_secret(api_key)}
-        return TemplateResponse(request, "admin/shortener/apikey/issued.html", context)
-
-    @admin.action(description="Revoke selected API keys", permissions=["change"])
-    def revoke(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:
-        self.message_user(request, f"API keys revoked: {keys.revoke(queryset):,}.")

@@ -2,36 +2,25 @@
 
 from typing import Annotated, Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
-from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import NinjaAPI, Query, Status
-from ninja.errors import AuthenticationError, HttpError, ValidationError
-from ninja.security import HttpBearer
+from ninja.errors import HttpError
 
-from common.unavailable import DATABASE_UNAVAILABLE, TRY_LATER_HEADERS, log_unavailable
+from apis.auth import KeyAuth
+from apis.errors import Errors, error_response, handle_common_errors
+from apis.models import Scope
 
-from . import codes, exporting, keys, schemas, stats, throttle, writes
+from . import codes, exporting, schemas, stats, throttle, writes
 from .errors import AliasTaken, BatchRefused, FieldRefused, TooFast
-from .models import ApiKey, ShortLink
+from .models import ShortLink
 
+api = NinjaAPI(
+    title="Linkloom shortener", version="1", auth=KeyAuth(Scope.SHORTENER), urls_namespace="short-api", docs_url=None
+)
+handle_common_errors(api)
 
-class KeyAuth(HttpBearer):
-    """Signs a request in as the owner of the API key that it sends. openapi.json publishes this class's name."""
-
-    def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
-        api_key = keys.find(token)
-        if api_key:
-            request.user = api_key.owner
-        return api_key
-
-
-# No documentation page: django-ninja's own loads from a CDN.
-api = NinjaAPI(title="Linkloom shortener", version="1", auth=KeyAuth(), urls_namespace="short-api", docs_url=None)
-
-REFUSALS = {frozenset({400, 401, 404, 409, 413, 422, 429}): schemas.Errors}
+REFUSALS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429}): Errors}
 
 
 @api.post("/links", response={200: schemas.StoredLink, 201: schemas.StoredLink, **REFUSALS})
@@ -114,56 +103,17 @@ def _callers_link(request: HttpRequest, code: str) -> ShortLink:
     raise HttpError(404, "You have no link with that code.")
 
 
-def _error_response(status: int, *faults: tuple[str | None, object], **headers: str) -> HttpResponse:
-    """Write a refusal in the API's one shape. Each fault is a field's name, or None, and a message."""
-    errors = [{"field": field, "message": str(message)} for field, message in faults]
-    return JsonResponse({"errors": errors}, status=status, headers=headers)
-
-
 @api.exception_handler(FieldRefused)
 def _refused(request: HttpRequest, error: FieldRefused) -> HttpResponse:
-    return _error_response(409 if isinstance(error, AliasTaken) else 422, (error.field, error))
+    return error_response(409 if isinstance(error, AliasTaken) else 422, (error.field, error))
 
 
 @api.exception_handler(BatchRefused)
 def _batch_refused(request: HttpRequest, error: BatchRefused) -> HttpResponse:
     faults = [(f"links.{position}.{refusal.field}", refusal) for position, refusal in error.refusals.items()]
-    return _error_response(422, *faults)
-
-
-@api.exception_handler(ValidationError)
-def _malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    def field(location: tuple[object, ...]) -> str | None:
-        # A location is ("query", "limit") or ("body", the view's parameter, "links", 3, "url").
-        path = location[2:] if location[0] == "body" else location[1:]
-        return ".".join(map(str, path)) or None
-
-    return _error_response(422, *((field(fault["loc"]), fault["msg"]) for fault in error.errors))
+    return error_response(422, *faults)
 
 
 @api.exception_handler(TooFast)
 def _too_fast(request: HttpRequest, error: TooFast) -> HttpResponse:
-    return _error_response(429, (None, error), **{"Retry-After": str(error.seconds)})
-
-
-@api.exception_handler(AuthenticationError)
-def _no_api_key(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
-    message = "Send a valid API key in the header “Authorization: Bearer KEY”."
-    return _error_response(401, (None, message), **{"WWW-Authenticate": "Bearer"})
-
-
-@api.exception_handler(HttpError)
-def _http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
-    return _error_response(error.status_code, (None, error))
-
-
-@api.exception_handler(RequestDataTooBig)
-def _too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
-    return _error_response(413, (None, f"The body is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."))
-
-
-@api.exception_handler(InterfaceError)
-@api.exception_handler(OperationalError)
-def _database_failed(request: HttpRequest, error: Exception) -> HttpResponse:
-    log_unavailable("the shortener's API", error)
-    return _error_response(503, (None, DATABASE_UNAVAILABLE), **TRY_LATER_HEADERS)
+    return error_response(429, (None, error), **{"Retry-After": str(error.seconds)})

@@ -146,20 +146,3 @@ class BlockedDomain(models.Model):
 
     def __str__(self) -> str:
         return self.domain
-
-
-class ApiKey(models.Model):
-    """Lets a program act as its owner. Only a hash of the secret is kept."""
-
-    name = models.CharField(max_length=100, help_text="What will use the key.")
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, editable=False, related_name="api_keys")
-    prefix = models.CharField("starts with", max_length=12, editable=False)
-    digest = models.CharField(max_length=64, unique=True, editable=False)
-    created_at = models.DateTimeField("created", default=timezone.now, editable=False)
-    revoked_at = models.DateTimeField("revoked", null=True, editable=False)
-
-    class Meta:
-        verbose_name = "API key"
-
-    def __str__(self) -> str:
-        return self.name

@@ -109,12 +109,3 @@ class Stats(Schema):
     bot_visits: int
     days: list[Day]
     referrers: list[Referrer]
-
-
-class Fault(Schema):
-    field: str | None = Field(None, description="Such as `url`, or `links.3.url` in a batch.")
-    message: str
-
-
-class Errors(Schema):
-    errors: list[Fault]

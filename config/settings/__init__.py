@@ -1,6 +1,7 @@
 """Settings, one module per concern. `docs/settings.md` describes every variable."""
 
 from .admin import *
+from .apis import *
 from .apps import *
 from .build import *
 from .enquiries import *

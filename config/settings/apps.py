@@ -7,6 +7,7 @@ INSTALLED_APPS = [
     "sitemaps",
     "enquiries",
     "shortener",
+    "apis",
     "common",
     "config.admin_site.LinkloomAdminConfig",
     "django.contrib.auth",

@@ -7,10 +7,12 @@ from axes.models import AccessAttempt, AccessFailureLog, AccessLog
 from django import forms
 from django.contrib.auth.models import Group, User
 
+from apis import keys
+from apis.models import ApiKey
 from directories.models import Exclusion, OptOut, Pin, Site, Switches, Text
 from enquiries.models import Enquiry
-from shortener import keys, writes
-from shortener.models import ApiKey, BlockedDomain
+from shortener import writes
+from shortener.models import BlockedDomain
 from tests.directories.test_profile_admin import picture
 from tests.links.admin.helpers import save
 

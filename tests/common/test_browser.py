@@ -4,10 +4,11 @@ import re
 
 import pytest
 
+from apis import keys
+from apis.models import ApiKey
 from directories.models import Customer, Exclusion, OptOut
 from links.models import Build
-from shortener import keys
-from shortener.models import ApiKey, ShortLink
+from shortener.models import ShortLink
 from tests.shortener.conftest import make
 
 from .filling import UPLOADS
@@ -125,7 +126,7 @@ def test_a_limited_link_is_made_once_despite_a_double_click_reload_and_back(open
 
 
 def test_a_key_is_made_and_shown_once_despite_a_double_click_reload_and_back(open_page, tmp_path):
-    page = open_page("/admin/shortener/apikey/add/")
+    page = open_page("/admin/apis/apikey/add/")
     page.fill("#id_name", "CRM")
     double_click(page, "Save")
     secret = page.input_value("#secret")

@@ -10,11 +10,12 @@ from django.db import connections
 from django.test import Client
 from django.utils import timezone
 
+from apis.models import ApiKey
 from common import repeats
 from common.models import Submission
 from directories import edits
 from directories.models import Keyword, OptOut
-from shortener.models import ApiKey, ShortLink
+from shortener.models import ShortLink
 
 from .tabs import messages_after, open_tab, texts
 
@@ -110,7 +111,7 @@ def test_old_receipts_are_deleted(opt_out):
 
 
 def test_a_key_s_secret_is_in_no_receipt_session_or_cookie(staff):
-    tab = open_tab(staff, "/admin/shortener/apikey/add/")
+    tab = open_tab(staff, "/admin/apis/apikey/add/")
     address = tab.send(name="CRM")["Location"]
     secret = re.search(r'value="(ll_[^"]+)"', staff.get(address).text)[1]
     assert secret not in staff.get(tab.send(name="CRM")["Location"]).text

@@ -36,8 +36,9 @@ import json
 from django.contrib.auth.models import User
 from django.test import Client
 from links.nightly.operations import build_links
-from shortener import keys
-from shortener.models import ApiKey, ShortLink
+from apis import keys
+from apis.models import ApiKey
+from shortener.models import ShortLink
 from tests.cast import create_cast
 
 create_cast()

@@ -12,6 +12,8 @@ import pytest
 from django.db import OperationalError, connection
 from django.db.utils import ConnectionHandler
 
+from apis import keys
+from apis.models import ApiKey
 from common import lanes
 from common.lanes import Lane, WrongLane
 from config.backups import programs
@@ -20,8 +22,6 @@ from config.settings.storage import database_from
 from links.database.backends.postgresql import PostgreSQL
 from links.errors import Refusal
 from links.nightly import keeper
-from shortener import keys
-from shortener.models import ApiKey
 from tests.config.clients import PATIENCE
 from tests.conftest import running
 from tests.deploy.conftest import program

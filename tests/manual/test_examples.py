@@ -296,8 +296,8 @@ def test_curl_gets_a_page_its_links_and_the_health(preview, links_api, health, n
 
 ISSUE_A_KEY = """
 from django.contrib.auth.models import User
-from shortener.keys import issue
-from shortener.models import ApiKey
+from apis.keys import issue
+from apis.models import ApiKey
 print(issue(ApiKey(name="example", owner=User.objects.create_user("ann"))))
 """
 

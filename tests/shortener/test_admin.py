@@ -1,11 +1,9 @@
-import re
-
 import pytest
 from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from shortener import counts, keys
-from shortener.models import ApiKey, BlockedDomain, ShortLink
+from shortener import counts
+from shortener.models import BlockedDomain, ShortLink
 
 from .conftest import make
 
@@ -82,23 +80,3 @@ def test_the_import_page(staff, ann):
     assert ShortLink.objects.get().owner == ann
     ann.user_permissions.clear()
     assert staff.get(f"{LINKS}import/").status_code == staff.get(f"{LINKS}visits/").status_code == 403
-
-
-def test_a_key_is_shown_once_and_can_be_revoked(staff, ann):
-    response = staff.post("/admin/shortener/apikey/add/", {"name": "CRM"}, follow=True)
-    secret = re.search(r'value="(ll_[^"]+)"', response.text)[1]
-    assert "no-store" in response["Cache-Control"]
-    assert keys.find(secret).owner == ann
-    key = ApiKey.objects.get()
-    assert secret not in staff.get(f"/admin/shortener/apikey/{key.id}/change/").text
-    assert "cannot be shown again" in staff.get(response.wsgi_request.path).text
-    assert keys.find(secret) == key
-    staff.post("/admin/shortener/apikey/", {"action": "revoke", "_selected_action": [key.id]})
-    assert keys.find(secret) is None
-
-
-def test_only_its_owner_gets_a_new_key_s_secret(staff, bob):
-    key = ApiKey(name="CRM", owner=bob)
-    keys.reserve(key)
-    assert staff.get(f"/admin/shortener/apikey/{key.id}/issued/").status_code == 404
-    assert keys.find(keys.give_secret(key)) == key

@@ -1,8 +1,10 @@
 import pytest
 from django.utils import timezone
 
-from shortener import counts, keys
-from shortener.models import ApiKey, ShortLink
+from apis import keys
+from apis.models import ApiKey
+from shortener import counts
+from shortener.models import ShortLink
 
 from .conftest import Api, make
 
