@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from pages import api
+from pages import api, block
 
 from . import admin_actions  # noqa: F401  Importing it attaches the actions.
 from .metrics import metrics
@@ -12,6 +12,8 @@ from .metrics import metrics
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("api/v1/links", api.links, name="links-api"),
+    path("api/v1/block", block.block, name="block"),
+    path("api/v1/block.js", block.script, name="block-script"),
     path("healthz", api.health, name="health"),
     path("metrics", metrics, name="metrics"),
     path("admin/", admin.site.urls),
