@@ -22,10 +22,11 @@ CHECKS = [
 
 
 def judged_by_sqlite(call):
-    """Run a query that reads no table. The logic of NULL is standard SQL, and SQLite reads T-SQL's names too."""
+    """Run a query on an empty catalogue. The logic of NULL is standard SQL, and SQLite reads T-SQL's names too."""
     values = {f"P{number}": value for number, value in enumerate(call.parameters, 1)}
     values = {name: str(value) if isinstance(value, date) else value for name, value in values.items()}
     with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE directories_site (id, domain)")
         return database.execute(call.sql.replace("TOP 1 ", ""), values).fetchall()
 
 
