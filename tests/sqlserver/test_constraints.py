@@ -81,7 +81,7 @@ def test_each_check_is_portable(model, constraint):
 def test_blank_dates_and_a_national_directory_without_coordinates_are_valid(judging):
     OptOut(starts_on=date(2026, 1, 1)).validate_constraints()
     OptOut().validate_constraints()
-    Directory(key="guide", scope="national").validate_constraints()
+    Directory(key="guide", domain="guide.example", scope="national").validate_constraints()
     with pytest.raises(ValidationError, match="The end date is before the start date"):
         OptOut(starts_on=date(2026, 1, 2), ends_on=date(2026, 1, 1)).validate_constraints()
 
@@ -89,7 +89,7 @@ def test_blank_dates_and_a_national_directory_without_coordinates_are_valid(judg
 @pytest.mark.usefixtures("on_sql_server")
 def test_the_validations_parse(judging, syntax_errors):
     OptOut().validate_constraints()
-    Directory(key="guide", scope="local", latitude=1, longitude=2).validate_constraints(exclude={"radius_miles"})
-    Directory(key="guide", scope="local", latitude=1, longitude=2, radius_miles=3).validate_constraints()
+    Directory(key="guide", scope="local", latitude=1, longitude=2).validate_constraints({"radius_miles", "domain"})
+    Directory(domain="a.example", scope="local", latitude=1, longitude=2, radius_miles=3).validate_constraints()
     assert judging.matching("NULL >= NULL") or judging.matching("NULL >= (NULL)")
     assert syntax_errors(judging.statements) == []
