@@ -1,4 +1,4 @@
-"""The receipts by which `common.repeats` knows a form that has been sent before, and the counts of rate limits."""
+"""The receipts by which a form or a batch of counts is known to have been sent before, and rate limits' counts."""
 
 from django.db import models
 from django.utils import timezone
@@ -23,6 +23,25 @@ class Submission(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class CounterReceipt(models.Model):
+    """The last batch that one process's `common.counters.BufferedCounter` stored.
+
+    It is written in the batch's own transaction, so each database that holds counts has this table.
+    """
+
+    writer = models.CharField(max_length=32, primary_key=True)  # Random, and new in each process.
+    counter = models.CharField(max_length=20)
+    batch = models.BigIntegerField()
+    dropped = models.BigIntegerField()  # The counts that the process has had no room for.
+    stored_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"batch {self.batch} of {self.writer}"
 
 
 class BaseAllowance(models.Model):

@@ -2,25 +2,24 @@
 
 import enum
 import functools
-import os
-import threading
 import time
 from collections import defaultdict
 from datetime import date, datetime
 
 from ada_url import URL
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from common.counters import BufferedCounter
 from common.sql import write_rows
 
 from . import dialects
 from .models import MAX_HOST_LENGTH, ShortLink
 
-# Rows in one transaction: too few for SQL Server to lock the whole table, and brief for SQLite's one writer.
-BATCH = 2_000
-MAX_BUFFERED = 200_000  # Past this many rows, as when the database is down, referrers are merged.
+FLUSH_SECONDS = 2
+MAX_BUFFERED = 200_000  # Past this many groups, as when the database is down, referrers are merged.
+DROP_ABOVE = 300_000  # Past this many, visits are dropped.
 OTHER_REFERRERS = "(other)"
 QUARTER_HOUR_SECONDS = 900  # In every time zone, a quarter hour lies within one day.
 
@@ -34,20 +33,13 @@ class VisitKind(enum.IntEnum):
 # Visits are counted together when they share a link id, a quarter hour, a referring host and a kind.
 VisitGroup = tuple[int, int, str, VisitKind]
 
-_buffer: dict[VisitGroup, int] = {}
-_lock = threading.Lock()
-_flushing = threading.Lock()
-os.register_at_fork(after_in_child=_buffer.clear)
-
 
 def add_visit(link_id: int, referrer: str, kind: VisitKind) -> None:
     """Count one visit in memory, until the next `flush`."""
     host = _host(referrer[:400]) if referrer else ""
-    if host and len(_buffer) >= MAX_BUFFERED:
+    if host and len(COUNTER) >= MAX_BUFFERED:
         host = OTHER_REFERRERS
-    group = (link_id, int(time.time()) // QUARTER_HOUR_SECONDS, host, kind)
-    with _lock:
-        _buffer[group] = _buffer.get(group, 0) + 1
+    COUNTER.add((link_id, int(time.time()) // QUARTER_HOUR_SECONDS, host, kind))
 
 
 def claim_visit(link_id: int) -> bool:
@@ -64,20 +56,7 @@ def has_visits_left(link_id: int) -> bool:
 
 def flush() -> None:
     """Store this process's counts. What a failure leaves unstored waits for the next flush."""
-    with _flushing:
-        with _lock:
-            taken = _buffer.copy()
-            _buffer.clear()
-        # In the order of their links, so that two processes cannot deadlock.
-        pending = sorted(taken.items())
-        try:
-            while pending:
-                _store(pending[:BATCH])
-                del pending[:BATCH]
-        finally:
-            with _lock:
-                for group, count in pending:
-                    _buffer[group] = _buffer.get(group, 0) + count
+    COUNTER.flush()
 
 
 def _with_visits_left(link_id: int) -> QuerySet[ShortLink]:
@@ -86,7 +65,7 @@ def _with_visits_left(link_id: int) -> QuerySet[ShortLink]:
 
 
 def _store(batch: list[tuple[VisitGroup, int]]) -> None:
-    """Add a batch to the links' totals and to their daily counts, in one transaction."""
+    """Add a batch to the links' totals and to their daily counts."""
     quarters = {quarter for (_, quarter, _, _), _ in batch}
     days = {quarter: connection.ops.adapt_datefield_value(_day(quarter)) for quarter in quarters}
     people_by_link: dict[int, int] = defaultdict(int)
@@ -102,10 +81,12 @@ def _store(batch: list[tuple[VisitGroup, int]]) -> None:
         bots_by_link[link_id] += bots
     totals = [(people_by_link[link_id], bots, link_id) for link_id, bots in bots_by_link.items()]
     rows = [counted + visits for counted, visits in daily.items()]
-    with transaction.atomic():
-        # Updating the totals first locks the links, so two processes never write one link's counts at once.
-        write_rows(dialects.ADD_TOTALS, totals)
-        write_rows(dialects.ADD_COUNTS, rows)
+    # Updating the totals first locks the links, so two processes never write one link's counts at once.
+    write_rows(dialects.ADD_TOTALS, totals)
+    write_rows(dialects.ADD_COUNTS, rows)
+
+
+COUNTER = BufferedCounter("shortener", _store, FLUSH_SECONDS, DROP_ABOVE)
 
 
 def _day(quarter: int) -> date:

@@ -8,6 +8,7 @@ from django.db import connections
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from common.background import Repeater
 from links.reports import editions
 from tests.installation import SHARED, Installation
 from tests.servers import PostgresServer, RedisServer, ServerMissing, new_postgres_database
@@ -46,6 +47,14 @@ def use_redis(redis_server, settings):
 def postgres_server():
     with running(PostgresServer, fsync="off") as server:
         yield server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_repeaters():
+    """In pytest's own process nothing runs in the background: a test that wants its counts stored flushes them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Repeater, "start", lambda self: None)
+        yield
 
 
 @pytest.fixture(autouse=True)

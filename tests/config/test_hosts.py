@@ -1,7 +1,7 @@
 import pytest
 
 from config.hosts import Destination, HostClassifier, route_by_host
-from shortener import background, counts
+from shortener import counts
 from tests.shortener.conftest import make
 
 
@@ -27,7 +27,6 @@ def test_only_admin_hosts_and_the_short_domain_serve_short_links(cast, build, cl
     build()
     settings.SHORT_DOMAIN = "go.example"
     make(alias="sale")
-    monkeypatch.setattr(background, "start_flushing", lambda: None)
     monkeypatch.setattr(counts, "add_visit", lambda *visit: None)
     middleware = route_by_host(lambda request: "passed on")
 

@@ -113,7 +113,7 @@ def test_sigterm_finishes_the_request_in_hand_and_flushes_counts(install):
     )
     (installation.data_dir / "slow_flush_app").mkdir()
     (installation.data_dir / "slow_flush_app" / "models.py").write_text(
-        "from shortener import background\nbackground.FLUSH_SECONDS = 3600\n"
+        "from shortener import counts\ncounts.COUNTER.flusher.seconds = 3600\n"
     )
     installation.env |= {"DJANGO_SETTINGS_MODULE": "slow_flush", "PYTHONPATH": str(installation.data_dir)}
     with serve(installation) as server, socket.create_connection(("127.0.0.1", server.port)) as slow:

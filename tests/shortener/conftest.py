@@ -1,16 +1,15 @@
 import pytest
 from django.test import Client
 
-from shortener import background, counts, keys, writes
-from shortener.models import ApiKey
+from apis import keys
+from apis.models import ApiKey
+from shortener import counts, writes
 
 
 @pytest.fixture(autouse=True)
-def no_background_thread(monkeypatch):
+def no_background_thread():
     """Tests flush when they choose to, and start with nothing buffered."""
-    monkeypatch.setattr(background, "start_flushing", lambda: None)
-    yield
-    counts._buffer.clear()
+    counts.COUNTER.reset()
 
 
 @pytest.fixture

@@ -92,10 +92,9 @@ def store_visits():
 def test_visits_arrive_with_one_row_for_each_count(listener):
     """MERGE refuses to change one row twice."""
     store_visits()
-    totals, daily, commit = listener.calls
+    totals, daily = listener.calls
     assert rows_in(totals) == [(2, 300, 1), (5, 0, 2**40)]
     assert rows_in(daily) == [(1, "2026-03-04", "a.example", 3, 300), (2**40, "2026-03-04", "", 5, 0)]
-    assert commit.sql == "COMMIT"
 
 
 def test_every_statement_parses(listener, syntax_errors):
