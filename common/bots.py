@@ -10,6 +10,10 @@ from typing import Any
 MAX_AGENT_LENGTH = 500
 
 _SELF_DESCRIBED = re.compile(r"(?<!cu)bot\b|crawl|spider|preview", re.IGNORECASE)  # Cubot makes phones.
+# The list of bots has entries that fit people too: one build of Android, and apps whose own browser adds the name that
+# their link preview goes by. Such parts of a browser's name are not looked up, and a web view is not looked up at all.
+_DEVICE_OR_APP = re.compile(r"Build/[^;)]*|\b(?:MetaIAB Facebook|Viber|WhatsApp|Tumblr)\b")
+_ANDROID_WEB_VIEW = "; wv)"
 
 
 def is_bot(meta: dict[str, Any]) -> bool:
@@ -24,7 +28,13 @@ def is_bot(meta: dict[str, Any]) -> bool:
 
 @functools.lru_cache(maxsize=8_192)
 def _is_bot_agent(agent: str) -> bool:
-    return bool(_SELF_DESCRIBED.search(agent) or _known_bots().search(agent))
+    if _SELF_DESCRIBED.search(agent):
+        return True
+    if _ANDROID_WEB_VIEW in agent:
+        return False
+    if agent.startswith("Mozilla/"):
+        agent = _DEVICE_OR_APP.sub("", agent)
+    return bool(_known_bots().search(agent))
 
 
 @functools.cache
