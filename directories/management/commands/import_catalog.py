@@ -1,5 +1,4 @@
 import gc
-import getpass
 import io
 import sys
 from argparse import ArgumentParser
@@ -10,9 +9,8 @@ from django.core.management.base import BaseCommand, CommandError
 
 from directories import holds
 from directories.errors import CatalogueRefusal
-from directories.importing import ImportPlan, import_sheets, load_files, plan_import
-from directories.importing.failures import explaining_failures
-from directories.importing.mapping import read_with_flags
+from directories.importing import ImportPlan
+from directories.management.import_flags import add_import_flags, import_paths
 
 CHANGES_LISTED = 20
 
@@ -26,16 +24,7 @@ class Command(BaseCommand):
             "paths", nargs="+", type=Path, metavar="PATH", help="a file, or a folder of the tables' files"
         )
         parser.add_argument("--dry-run", action="store_true", help="show what would change; write nothing")
-        parser.add_argument("--sync", action="store_true", help="also retire the rows missing from a file")
-        parser.add_argument("--skip-invalid", action="store_true", help="import the valid rows when some are not")
-        parser.add_argument("--branches", action="store_true", help="rows that share a domain are one customer's")
-        parser.add_argument(
-            "--map",
-            action="append",
-            default=[],
-            metavar="HEADER=COLUMN",
-            help="read a header as one of our columns, or ignore it with HEADER=; may be repeated",
-        )
+        add_import_flags(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -64,18 +53,11 @@ class Command(BaseCommand):
             )
 
     def _import(self, options: dict[str, Any]) -> ImportPlan:
-        with explaining_failures():
-            files, passed_over = load_files(map(Path, options["paths"]))
+        plan, passed_over = import_paths(options["paths"], options, dry_run=options["dry_run"])
         if options["verbosity"]:
             for path in passed_over:
                 self.stderr.write(f"Warning: {path} is not read; name it by itself to import it", self.style.WARNING)
-        with explaining_failures():
-            sheets = read_with_flags(files, options["map"])
-        sync, branches = options["sync"], options["branches"]
-        if options["dry_run"]:
-            with explaining_failures():
-                return plan_import(sheets, sync=sync, branches=branches)
-        return import_sheets(sheets, _system_user(), sync=sync, branches=branches, skip_invalid=options["skip_invalid"])
+        return plan
 
     def _report_problems(self, plan: ImportPlan, options: dict[str, Any]) -> None:
         if options["verbosity"]:
@@ -100,11 +82,3 @@ class Command(BaseCommand):
             self.stdout.write(str(tally))
         if not plan.applied:
             self.stdout.write("Dry run: nothing was written.")
-
-
-def _system_user() -> str:
-    """Return the name under which the history records this import."""
-    try:
-        return f"{getpass.getuser()} (command line)"
-    except (KeyError, OSError):  # A container may run as a user with no name.
-        return "command line"
