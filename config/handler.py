@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
+from django.core.handlers.wsgi import WSGIHandler, get_path_info
 
 from common import lanes
 from common.lanes import Lane
@@ -66,6 +66,8 @@ def _plain_page(environ: Any, origin: Origin, path: str) -> tuple[views.Headers,
     """Return the answer to an unconditional GET of an ordinary page, or None to leave the request to Django."""
     if environ["REQUEST_METHOD"] != "GET" or "HTTP_IF_NONE_MATCH" in environ or not path.endswith("/"):
         return None
+    if not path.isascii():  # WSGI gives UTF-8 bytes as Latin-1.
+        path = get_path_info({"PATH_INFO": path})
     try:
         return views.plain_page(origin, path)
     except StoreUnavailable:

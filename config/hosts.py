@@ -11,8 +11,8 @@ from common.lanes import Lane
 from config.guards import has_large_body
 from config.site_routes import READING, route_at
 from links.errors import StoreUnavailable
-from links.graph.urls import page_of_full_list
-from pages import full_list, views
+from links.graph.urls import last_part, page_of_full_list
+from pages import full_list, reader, views
 from pages.origins import Origin, origin_of
 from pages.responses import expected
 from shortener.redirects import Redirector
@@ -93,9 +93,14 @@ def _answer_for_site(request: HttpRequest, origin: Origin, path: str) -> HttpRes
 
 
 def _page_or_file(request: HttpRequest, origin: Origin, path: str) -> HttpResponse:
-    if "." not in path:  # No slug has a dot, and every file's name has one.
-        page = page_of_full_list(path)
-        return full_list.answer(request, origin, page) if page else views.page(request, origin)
-    if path in views.ASSETS:
+    """Answer for a request's whole path. A file is known by its name, and its view checks the folder."""
+    name = last_part(path)
+    if name in views.ASSETS:
         return views.site_file(request, origin, views.asset)
-    return crawler_files.answer(request, origin) or views.page(request, origin)
+    if "." in name and (response := crawler_files.answer(request, origin)):
+        return response
+    found = reader.find(origin.domain, path)
+    location = None if found.page else found.edition.locate(origin.domain, path)
+    if location and (page := page_of_full_list(location.path)):
+        return full_list.answer(request, origin, location.site, page)
+    return views.page(request, origin, found)

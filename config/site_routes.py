@@ -31,6 +31,7 @@ SITE_ROUTES = {
 
 
 def route_at(path: str) -> SiteRoute | None:
-    """Return the route that takes a path, if any does."""
+    """Return the route that takes a request's whole path, if any does. Its view checks the folder before `/-/`."""
+    path = path[max(path.find("/-/"), 0) :]
     folder, slash, _ = path.rpartition("/")
     return SITE_ROUTES.get(path) or SITE_ROUTES.get(folder + slash)

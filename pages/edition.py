@@ -12,6 +12,7 @@ from links.graph.content import ContentReader
 from links.graph.dictionary import Dictionary, PublishedSite
 from links.graph.entries import SHOWN
 from links.graph.indexing import NoindexWithoutText
+from links.graph.resolver import Location, locate, site_on_host
 from links.pagestore.withdrawn import WithdrawnFromBuild
 
 Value = TypeVar("Value")
@@ -59,6 +60,14 @@ class Edition:
         if name not in self._memo:
             self._memo[name] = work_out()
         return self._memo[name]
+
+    def site_on_host(self, host: str) -> PublishedSite | None:
+        """Return the site whose pages are or were on a host, with or without `www.`. It may have quit since."""
+        return site_on_host(self.dictionary, host, self.withdrawn.aliases)
+
+    def locate(self, host: str, path: str) -> Location | None:
+        """Return the site that has a request's host and whole path, and the path inside it."""
+        return locate(self.dictionary, host, path, self.withdrawn.aliases)
 
     def is_gone(self, site: PublishedSite) -> bool:
         """Tell whether a site is a customer that has quit, or that has closed every branch that the build knows."""

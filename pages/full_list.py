@@ -22,9 +22,9 @@ from pages.templates import Miles
 BUSINESSES_PER_PART = 50
 
 
-def answer(request: HttpRequest, origin: Origin, page_asked: str) -> HttpResponse:
-    """Answer with a part of a full list. `page_asked` is the path of the page that it belongs to."""
-    _, edition, site, page = reader.find(origin.domain, page_asked)
+def answer(request: HttpRequest, origin: Origin, asked_of: PublishedSite, page_asked: str) -> HttpResponse:
+    """Answer with a part of a full list. `page_asked` is the path, inside the site, of the page that it belongs to."""
+    _, edition, site, page = reader.find_inside(asked_of, page_asked)
     if not (site and site.is_directory and page) or ids.is_list(page.id):
         return views.page(request, origin)  # No page has such a path, so this gives the right error.
     _, keyword, locality = edition.dictionary.parts(page.id)
@@ -32,8 +32,8 @@ def answer(request: HttpRequest, origin: Origin, page_asked: str) -> HttpRespons
     if not keyword or listed is None:
         return views.page(request, origin)
     path = full_list_path(keyword, locality)
-    if site.domain != origin.domain or request.path_info != path:
-        return views.redirect(request, origin, edition, site, path, page_asked)
+    if not views.is_canonical(origin, request.path_info, site, path):
+        return views.redirect(request, origin, edition, site, path)
 
     part_count = max(math.ceil(len(listed) / BUSINESSES_PER_PART), 1)
     asked = request.GET.get("page", "1")

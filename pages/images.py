@@ -25,7 +25,7 @@ def answer(request: HttpRequest, origin: Origin) -> HttpResponse:
 def _image(request: HttpRequest, origin: Origin, site: PublishedSite, home: Answer) -> HttpResponse:
     if not home.page:
         return views.error(home.status, site)
-    image = _shown_on(home.edition, site, request.path_info.removeprefix(IMAGES))
+    image = _shown_on(home.edition, site, request.path_info.rpartition(IMAGES)[2])
     if not image:
         return views.error(HTTPStatus.NOT_FOUND, site)
     etag = f'"{image.digest}"'

@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 from django.core.signals import setting_changed
@@ -22,7 +23,7 @@ from django.utils import timezone
 from links.errors import StoreUnavailable
 from links.graph import ids
 from links.graph.dictionary import Dictionary, PublishedSite
-from links.graph.resolver import Resolution, resolve
+from links.graph.resolver import Resolution, resolve, resolve_inside
 from links.graph.snapshot import Snapshot
 from links.pagestore import page_store
 from links.pagestore.base import POINTER, WITHDRAWN, WITHDRAWN_STAMP, PageStore, StoreReading, dictionary_name
@@ -53,9 +54,31 @@ class Answer(NamedTuple):
     page: PageLinks | None = None  # When the status is OK.
 
 
-def find(domain: str, path: str) -> Answer:
-    """Read the page at a domain and a path, which need not be its canonical ones."""
-    return _answer(lambda edition: resolve(edition.dictionary, domain, path, edition.withdrawn.aliases))
+def find(host: str, path: str) -> Answer:
+    """Read the page at a request's host and whole path, which need not be its canonical ones."""
+    return _answer(lambda edition: resolve(edition.dictionary, host, path, edition.withdrawn.aliases))
+
+
+def find_inside(site: PublishedSite, path: str) -> Answer:
+    """Read the page at a path that counts from a site's home."""
+
+    def in_site(edition: Edition) -> Resolution:
+        same_site = edition.dictionary.sites.get(site.id)
+        if not same_site:
+            return Resolution(None, None)
+        return resolve_inside(edition.dictionary, same_site, path, edition.withdrawn.aliases)
+
+    return _answer(in_site)
+
+
+def find_home(host: str, path: str) -> Answer:
+    """Read the home of the site that a request's host and whole path are inside. There is no site outside them all."""
+
+    def home(edition: Edition) -> Resolution:
+        location = edition.locate(host, path)
+        return Resolution(location.site, ids.home_of(location.site.id)) if location else Resolution(None, None)
+
+    return _answer(home)
 
 
 def find_url(url: str) -> Answer:
@@ -65,7 +88,7 @@ def find_url(url: str) -> Answer:
     parsed = URL(url.strip())
     if parsed.protocol not in ("http:", "https:"):
         raise ValueError(f"{parsed.protocol} is not a web address's scheme")
-    return find(origin_named(parsed.hostname).domain, parsed.pathname)
+    return find(origin_named(parsed.hostname).domain, unquote(parsed.pathname))
 
 
 def read(page: int) -> Answer:

@@ -10,8 +10,8 @@ from django.utils.encoding import escape_uri_path, iri_to_uri
 
 from links.graph import ids
 from links.graph.dictionary import PublishedSite
-from links.graph.resolver import resolve
-from links.graph.urls import page_url
+from links.graph.resolver import Standing, locate, resolve_inside
+from links.graph.urls import is_file_or_route, last_part, page_of_full_list, page_url
 from pages import list_parts, reader, templates
 from pages.content import page_context
 from pages.edition import Edition, PageLinks
@@ -32,17 +32,19 @@ Headers = list[tuple[str, str]]
 FileView = Callable[[HttpRequest, Origin, PublishedSite, Answer], HttpResponse]
 
 
-def page(request: HttpRequest, origin: Origin) -> HttpResponse:
-    """Answer with a page, a redirect to its canonical address, a 404 or a 410."""
+def page(request: HttpRequest, origin: Origin, found: Answer | None = None) -> HttpResponse:
+    """Answer with a page, a redirect to its canonical address, a 404 or a 410. `found` saves reading it again."""
     path = request.path_info
-    status, edition, site, links = reader.find(origin.domain, path)
+    status, edition, site, links = found or reader.find(origin.domain, path)
     if not (site and links):
-        if site and site.active and site.domain != origin.domain and status == HTTPStatus.NOT_FOUND:
-            # On `www.` or a former domain, even an unknown path is sent on to the present domain.
-            return redirect(request, origin, edition, site, escape_uri_path(path))
-        return error(status, site if site and site.domain == origin.domain else None)
+        location = edition.locate(origin.domain, path)
+        if not location:
+            return error(HTTPStatus.NOT_FOUND)
+        if location.standing is Standing.MIRROR and location.site.active and status == HTTPStatus.NOT_FOUND:
+            return redirect(request, origin, edition, location.site, escape_uri_path(location.path))
+        return error(status, site if location.standing is Standing.PRESENT else None)
     canonical_path = edition.dictionary.path(links.id)
-    if site.domain != origin.domain or path != canonical_path:
+    if not is_canonical(origin, path, site, canonical_path):
         return redirect(request, origin, edition, site, canonical_path)
     part = list_parts.number_asked(links, request.GET.get("page", "1")) if list_parts.is_split(site, links) else 1
     if not part:
@@ -55,6 +57,11 @@ def page(request: HttpRequest, origin: Origin) -> HttpResponse:
     return response
 
 
+def is_canonical(origin: Origin, asked: str, site: PublishedSite, path: str) -> bool:
+    """Say whether a request's host and whole path (`asked`) are exactly the address of a path inside a site."""
+    return origin.domain == site.pages_host and asked == site.pages_folder + path[1:]
+
+
 def plain_page(origin: Origin, path: str) -> tuple[Headers, bytes] | None:
     """Return the headers and the body of a page at its canonical address, or None for anything else.
 
@@ -64,8 +71,7 @@ def plain_page(origin: Origin, path: str) -> tuple[Headers, bytes] | None:
     if (
         not (site and links)
         or list_parts.is_split(site, links)  # Which part is asked for is in the query.
-        or site.domain != origin.domain
-        or path != edition.dictionary.path(links.id)
+        or not is_canonical(origin, path, site, edition.dictionary.path(links.id))
     ):
         return None
     body = _body(edition, site, links, origin)
@@ -93,20 +99,25 @@ def _body(edition: Edition, site: PublishedSite, links: PageLinks, origin: Origi
 
 
 def site_file(request: HttpRequest, origin: Origin, view: FileView) -> HttpResponse:
-    """Answer for a file such as `/robots.txt`: by `view` on a site's own domain, else with a redirect or an error."""
-    home = reader.find(origin.domain, "/")
-    site = home.site
-    if site and site.domain == origin.domain:
+    """Answer for a file such as `/robots.txt`, or a route: by `view` at a site's present address, and nowhere else."""
+    home = reader.find_home(origin.domain, request.path_info)
+    location = home.edition.locate(origin.domain, request.path_info)
+    if not (location and is_file_or_route(location.path)):
+        return page(request, origin)  # No page has such a path, so this gives the right error.
+    site = location.site
+    if location.standing is Standing.PRESENT:
         return view(request, origin, site, home)
     # A site that has left may have lost its domain to another, so nothing redirects to it.
-    if not site or not site.active or home.edition.is_gone(site):
+    if not site.active or home.edition.is_gone(site):
         return error(home.status)
-    return redirect(request, origin, home.edition, site, escape_uri_path(request.path_info))
+    if location.standing is Standing.FORMER:
+        return error(HTTPStatus.NOT_FOUND)
+    return redirect(request, origin, home.edition, site, escape_uri_path(location.path))
 
 
 def asset(request: HttpRequest, origin: Origin, site: PublishedSite, home: Answer) -> HttpResponse:
     """Answer with a site's style sheet, script or icon."""
-    path = request.path_info
+    path = last_part(request.path_info)
     context = {"site": home.edition.withdrawn.branches.as_a_whole(site)}
     response = revalidated(request, templates.render(site, path[1:], context), ASSETS[path])
     response["Cache-Control"] = "max-age=3600"
@@ -131,17 +142,18 @@ def unavailable(cause: Exception) -> HttpResponse:
     return try_later(error(HTTPStatus.SERVICE_UNAVAILABLE), cause)
 
 
-def redirect(
-    request: HttpRequest, origin: Origin, edition: Edition, site: PublishedSite, path: str, page_asked: str = ""
-) -> HttpResponse:
-    """Redirect to a path on the site's published domain, keeping the query and staying in a preview.
-
-    `page_asked` is the page that the request's path belongs to, if that is no page's own.
-    """
+def redirect(request: HttpRequest, origin: Origin, edition: Edition, site: PublishedSite, path: str) -> HttpResponse:
+    """Redirect to a path inside the site at its published address, keeping the query and staying in a preview."""
     query = iri_to_uri(request.META.get("QUERY_STRING", ""))
     # Without its leading slash, an odd path would become part of the host's name.
     url = page_url(site, "/" + path.removeprefix("/"), origin.preview)
-    # An address that only an alias explains may be the page's own after the next build, so it has not moved for good.
-    address = edition.dictionary, origin.domain, page_asked or request.path_info
-    known_to_the_build = resolve(*address) == resolve(*address, edition.withdrawn.aliases)
-    return moved(f"{url}?{query}" if query else url, permanently=known_to_the_build)
+    return moved(f"{url}?{query}" if query else url, _is_known_to_build(edition, origin.domain, request.path_info))
+
+
+def _is_known_to_build(edition: Edition, host: str, path: str) -> bool:
+    """Say whether the build explains an address. If only an alias does, it may be a page's own after the next build."""
+    dictionary, location = edition.dictionary, edition.locate(host, path)
+    if not location or location != locate(dictionary, host, path):
+        return False
+    page_asked = dictionary, location.site, page_of_full_list(location.path) or location.path
+    return resolve_inside(*page_asked) == resolve_inside(*page_asked, edition.withdrawn.aliases)

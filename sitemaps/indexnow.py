@@ -14,7 +14,7 @@ from urllib3 import BaseHTTPResponse, PoolManager, Retry
 from urllib3.exceptions import HTTPError, InvalidHeader, MaxRetryError
 
 from common.outgoing import client_for
-from links.graph.urls import HasDomain, page_url
+from links.graph.urls import HasAddress, page_url
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ class _RetryUntilDeadline(Retry):
             raise _StopSubmitting(f"{BUDGET_SECONDS} seconds have passed.")
 
 
-def submit(changes: Iterable[tuple[HasDomain, list[str]]]) -> int:
+def submit(changes: Iterable[tuple[HasAddress, list[str]]]) -> int:
     """Send each site's URLs, and return how many were accepted. A failure is logged, not raised."""
     retry, accepted = _RetryUntilDeadline.starting_now(), 0
     try:
@@ -94,7 +94,7 @@ def submit(changes: Iterable[tuple[HasDomain, list[str]]]) -> int:
     return accepted
 
 
-def _send(client: PoolManager, retry: _RetryUntilDeadline, site: HasDomain, urls: list[str]) -> bool:
+def _send(client: PoolManager, retry: _RetryUntilDeadline, site: HasAddress, urls: list[str]) -> bool:
     """Submit one batch. Return False if the service refuses this site, which says nothing of the other sites."""
     retry.check_deadline()
     key_url = page_url(site, f"/{settings.INDEXNOW_KEY}.txt")

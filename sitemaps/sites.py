@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from common import lanes
 from common.lanes import Lane
 from links.graph.dictionary import PublishedSite
-from links.graph.urls import page_url
+from links.graph.urls import is_file_or_route, last_part, page_url
 from pages import reader
 from pages import views as pages
 from pages.origins import Origin
@@ -26,7 +26,7 @@ _URLSET = re.compile(r"/sitemap-(\w{1,8})\.xml")
 
 def answer(request: HttpRequest, origin: Origin) -> HttpResponse | None:
     """Answer for `robots.txt`, a sitemap or IndexNow's key file. Return None for any other path."""
-    path = request.path_info
+    path = last_part(request.path_info)
     if path == "/robots.txt":
         return pages.site_file(request, origin, _robots)
     if path == views.INDEX_PATH or _URLSET.fullmatch(path):
@@ -55,7 +55,7 @@ def _sitemap(request: HttpRequest, origin: Origin, site: PublishedSite, home: An
     lanes.require(Lane.CRAWLERS)
     sitemap, root = SiteSitemap(home.edition, site), page_url(site, "", origin.preview)
     try:
-        if urlset := _URLSET.fullmatch(request.path_info):
+        if urlset := _URLSET.fullmatch(last_part(request.path_info)):
             return views.sitemap(request, sitemap, urlset[1], root)
         return views.index(request, sitemap, root)
     except Http404:
@@ -65,10 +65,11 @@ def _sitemap(request: HttpRequest, origin: Origin, site: PublishedSite, home: An
 
 
 def _indexnow_key_file(request: HttpRequest, origin: Origin) -> HttpResponse:
-    """Serve the file that proves the host is ours.
+    """Serve the file that proves the host, or the folder, is ours.
 
-    Former domains and customers that quit serve it too, because their URLs are submitted as removed.
+    Former addresses and customers that quit serve it too, because their URLs are submitted as removed.
     """
-    if not reader.find(origin.domain, "/").site:
+    location = reader.current_edition().locate(origin.domain, request.path_info)
+    if not (location and is_file_or_route(location.path)):
         return pages.error(HTTPStatus.NOT_FOUND)
     return revalidated(request, settings.INDEXNOW_KEY.encode(), TEXT)

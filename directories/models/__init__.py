@@ -4,7 +4,7 @@ from .images import StoredImage
 from .imports import ImportReceipt, RememberedMapping
 from .places import Category, FormerSlug, Keyword, Locality, Scope
 from .rules import Exclusion, OptOut, Pin
-from .sites import Customer, Directory, FormerDomain, Site
+from .sites import Customer, Directory, FormerDomain, FormerPagesUrl, Site
 from .switches import Switches
 from .texts import Text
 
@@ -16,6 +16,7 @@ __all__ = [
     "Directory",
     "Exclusion",
     "FormerDomain",
+    "FormerPagesUrl",
     "FormerSlug",
     "ImportReceipt",
     "Keyword",

@@ -42,6 +42,8 @@ class Site(models.Model):
     # Lower case, Punycode, no "www.". Only a listing's can be empty. The index serves lookups, which the partial one
     # of `site_domain_unique` cannot on every database.
     domain = models.CharField(max_length=253, blank=True, db_index=True)
+    # Where its home is, as `directories.pages_urls` spells it. Empty for the root of its domain.
+    pages_url = models.CharField("pages address", max_length=255, blank=True)
     status = models.CharField(max_length=8, choices=Status, default=Status.ACTIVE)
     categories = models.ManyToManyField(Category, blank=True, related_name="sites")
     rel = models.CharField(
@@ -171,3 +173,17 @@ class FormerDomain(models.Model):
 
     def __str__(self) -> str:
         return self.domain
+
+
+class FormerPagesUrl(models.Model):
+    """Where a site's home was before its `pages_url` changed. The pages redirect until another site takes the host."""
+
+    url = models.CharField(max_length=261)  # It may be the root of a domain of any length.
+    host = models.CharField(max_length=253, db_index=True)  # Without "www.". Indexed for a site that takes it.
+    site = models.ForeignKey(Site, models.CASCADE, related_name="former_pages_urls")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.url

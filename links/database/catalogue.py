@@ -75,6 +75,9 @@ def take_snapshot(
             former_domains=from_rows(
                 tables.FormerDomains, sorted(models.FormerDomain.objects.values_list("domain", "site"))
             ),
+            former_pages_urls=from_rows(
+                tables.FormerPagesUrls, sorted(models.FormerPagesUrl.objects.values_list("url", "site"))
+            ),
             former_slugs=from_rows(
                 tables.FormerSlugs,
                 sorted(models.FormerSlug.objects.values_list("slug", _id_or_zero("keyword"), _id_or_zero("locality"))),
@@ -105,6 +108,7 @@ def _options() -> tables.PlanOptions:
 
 def _sites(wanted: Q, branches: tables.Branches) -> tables.Sites:
     copied = ["id", "key", "name", "domain", "latitude", "longitude", "country", "weight", "rel", "noindex"]
+    copied.append("pages_url")
     rows = models.Site.objects.filter(wanted).order_by("id")
     sites = list(rows.values(*copied, "noindex_without_text", "hosting", "kind", "scope", "status", "radius_miles"))
     for site in sites:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, TypeVar
 
 from markupsafe import Markup
@@ -15,6 +16,7 @@ from links.graph import ids, urls
 from links.graph.branches import BranchIndex
 from links.graph.content import ContentReader, Fetch, nowhere
 from links.graph.full_lists import FullLists
+from links.graph.hosts import former_homes, real_websites, uses_by_host
 from links.graph.page_texts import PublishedTexts
 from links.graph.profiles import NO_PROFILE, Extra, ImageSize, Profile, ProfileRecords, ProfileRow
 from links.graph.snapshot import Sites, Snapshot
@@ -76,6 +78,10 @@ class PublishedSite:
     active: bool
     name: str
     domain: str
+    pages_url: str  # Empty where its pages are at the root of its domain. `links.graph.urls` writes their addresses.
+    pages_host: str  # With `www.` if `pages_url` has it.
+    pages_folder: str  # `/` or such as `/areas/`, without percent-escapes.
+    website: str  # The home of its own website, or empty if these pages are that website.
     address: str
     city: str
     state: str
@@ -254,11 +260,18 @@ class Dictionary:
         former_domains = [left_by_site.get(site_id, ()) for site_id in snapshot.sites.id.tolist()]
         present_domains = dict(zip(snapshot.sites.domain.tolist(), snapshot.sites.id.tolist(), strict=True))
         present_domains.pop("", None)
-        site_id_by_domain = self._site_id_by_former_domain | present_domains
+        sites = snapshot.sites
+        homes = [url or f"https://{domain}/" for url, domain in zip(sites.pages_url, sites.domain, strict=True)]
+        present_homes = compress(zip(homes, sites.id.tolist(), strict=True), sites.has_pages.tolist())
+        self.use_by_host = uses_by_host([*present_homes, *former_homes(snapshot)])
+        site_id_by_domain = {host: use.site for host, use in self.use_by_host.items()} | present_domains
         self.texts = PublishedTexts(snapshot, self.content, site_id_by_domain)
         records = ProfileRecords(self.content, site_id_by_domain)
         derived = _places_of_directories(snapshot.sites)
         derived |= {"profile_row": _profile_rows(snapshot), "profile_records": [records] * len(snapshot.sites)}
+        split = [urls.host_and_folder(home) for home in homes]
+        derived |= {"pages_host": [host for host, _ in split], "pages_folder": [folder for _, folder in split]}
+        derived["website"] = real_websites(snapshot)
         self.sites = _rows_by_id(PublishedSite, snapshot.sites, former_domains=former_domains, **derived)
         self.keywords = _rows_by_id(PublishedKeyword, snapshot.keywords, title=titles)
         self.localities = _rows_by_id(PublishedLocality, snapshot.localities, label=labels)
@@ -268,6 +281,7 @@ class Dictionary:
         self.branches = BranchIndex(snapshot)
 
         self.site_by_domain = {site.domain: site for site in self.sites.values() if site.domain}
+        self.site_by_pages_host = {site.pages_host: site for site in self.sites.values() if site.has_pages}
 
         # These two hold former slugs as well. A slug never passes to another row, so none can clash.
         self.keyword_by_slug = {keyword.slug: keyword for keyword in self.keywords.values()}
@@ -296,7 +310,7 @@ class Dictionary:
         return FullLists.from_record(self.content.read(digests[0])) if len(digests) else None
 
     def site_at(self, domain: str) -> PublishedSite | None:
-        """Return the site that has or once had a domain, with or without `www.`."""
+        """Return the site that has or once had a domain, with or without `www.`. Its pages may be elsewhere."""
         domain = domain.removeprefix("www.")
         return self.site_by_domain.get(domain) or self.sites.get(self._site_id_by_former_domain.get(domain, 0))
 

@@ -75,7 +75,7 @@ class ShownImage(NamedTuple):
     url: str  # `src` as a full address.
 
     @classmethod
-    def on(cls, site: urls.HasDomain, sizes: list[ImageSize]) -> "ShownImage":
+    def on(cls, site: urls.HasAddress, sizes: list[ImageSize]) -> "ShownImage":
         """Give an image the addresses under which this site serves it."""
         largest = sizes[0]
         if not largest.digest:
@@ -132,7 +132,7 @@ class ProfileRecords:
 class Profile:
     """What templates get as `site.profile`. Only `about` and `photos` may read the page store."""
 
-    _site: urls.HasDomain
+    _site: urls.HasAddress
     _site_id: int
     _row: ProfileRow
     _records: ProfileRecords
@@ -153,7 +153,7 @@ class Profile:
     def logo(self) -> ShownImage | None:
         return self.logo_on(self._site)
 
-    def logo_on(self, site: urls.HasDomain) -> ShownImage | None:
+    def logo_on(self, site: urls.HasAddress) -> ShownImage | None:
         """Return the logo for a card on another site, which serves it under its own address."""
         return ShownImage.on(site, [self._row.logo]) if self._row.logo else None
 

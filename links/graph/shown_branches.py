@@ -1,11 +1,10 @@
 """Turns a build's branches into what visitors may see of them. This is the one place where an address is hidden."""
 
 import math
-import re
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from common.addresses import address_lines, directions_url
 from common.hours import SpecialDay, read_special_days, read_week, special_rows, week_rows
@@ -13,11 +12,10 @@ from common.phones import display_phone, phone_url
 from links.graph.branches import BuiltBranch
 from links.graph.dictionary import ADDRESS_FIELDS, Dictionary, PublishedBranch, PublishedSite
 from links.graph.open_now import open_now_element
-from links.graph.resolver import resolve
+from links.graph.resolver import Standing, locate
 
 MOST_SPECIAL_DAYS = 10  # A branch shows only the next few.
 _HIDDEN_FIELDS = ("address", "zip", "latitude", "longitude")
-_INDEX_FILE = re.compile(r"(index|default)\.\w+$", re.IGNORECASE)  # Another name for its folder.
 
 
 class Position(NamedTuple):
@@ -35,12 +33,22 @@ class ShownBranch(NamedTuple):
 
 
 def web_page_if_elsewhere(dictionary: Dictionary, web_page: str, customer: int) -> str:
-    """Return a branch's web page, unless it is one of the customer's own pages or on another site here."""
+    """Return a branch's web page, unless its address is ours to answer or is on another site of the network."""
     if not web_page:
         return ""
     parts = urlsplit(web_page)
-    found = resolve(dictionary, parts.hostname or "", _INDEX_FILE.sub("", parts.path) or "/")
-    return "" if found.site and (found.page is not None or found.site.id != customer) else web_page
+    host = parts.hostname or ""
+    location = locate(dictionary, host, unquote(parts.path) or "/")
+    site = location.site if location else dictionary.site_at(host)
+    if site and site.id != customer:
+        return ""
+    if not location:
+        return web_page
+    # Pages that have moved aside have left the root of the domain to the customer's own website.
+    is_root_of_domain = host.removeprefix("www.") == location.site.domain and location.path == (
+        unquote(parts.path) or "/"
+    )
+    return web_page if is_root_of_domain and location.standing is Standing.FORMER else ""
 
 
 class ShownBranches:

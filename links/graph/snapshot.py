@@ -62,6 +62,7 @@ class Sites(Columns):
     country: Texts = field(metadata=if_absent(""))  # An ISO code. Wherever it is empty, it matches any country.
     noindex_without_text: Flags = field(metadata=if_absent(False))  # A customer's own switch.
     has_pages: Flags = field(metadata=if_absent(True))  # False for a *listing*, which only directories show.
+    pages_url: Texts = field(metadata=if_absent(""))  # Empty where its pages are at the root of its domain.
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,6 +244,14 @@ class FormerDomains(Columns):
 
 
 @dataclass(frozen=True, eq=False)
+class FormerPagesUrls(Columns):
+    """Where sites' homes used to be. The addresses of the pages there redirect."""
+
+    url: Texts
+    site: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class FormerSlugs(Columns):
     """The slugs that keywords and localities used to have, which redirect. Each row names one of the two."""
 
@@ -309,6 +318,7 @@ class Snapshot:
     profiles: Profiles = field(default_factory=lambda: from_rows(Profiles, []))
     texts: PageTexts = field(default_factory=lambda: from_rows(PageTexts, []))
     text_links: TextLinks = field(default_factory=lambda: from_rows(TextLinks, []))
+    former_pages_urls: FormerPagesUrls = field(default_factory=lambda: from_rows(FormerPagesUrls, []))
     # A build fills these three in before it saves the snapshot. They follow from the rest, so no digest covers them.
     branch_towns: BranchTowns = field(default_factory=lambda: from_rows(BranchTowns, []))
     chain_localities: ChainLocalities = field(default_factory=lambda: from_rows(ChainLocalities, []))

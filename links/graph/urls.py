@@ -1,23 +1,29 @@
 """The one place that writes a page's address. `links.graph.resolver` reads one.
 
 A *path* here counts from the site's home: `/`, `/plumber/`, `/plumber/austin-tx/` or a file such as `/sitemap.xml`.
-Only this module knows where a site's home is, so other code passes a site and a path and never joins them itself.
+The home is at the site's `pages_url`, or else at the root of its domain. Only this module joins the two, so other code
+passes a site and a path.
 """
 
 import re
 from typing import Protocol
+from urllib.parse import unquote
 
 PREVIEW_SUFFIX = ".localhost"  # Browsers take every name that ends so to their own machine.
 IMAGES = "/-/images/"
 SEARCH = "/-/search"
 _FULL_LIST = re.compile(r"(?P<page>/[^/]+/[^/]+/)all/?", re.IGNORECASE)
+_HOST_START = len("https://")
 
 
-class HasDomain(Protocol):
+class HasAddress(Protocol):
     """A site, either as a row of the catalogue or as a build published it."""
 
     @property
     def domain(self) -> str: ...
+
+    @property
+    def pages_url(self) -> str: ...  # Such as `https://www.acme.example/areas/`, or empty for the domain's root.
 
 
 class HasSlug(Protocol):
@@ -52,22 +58,48 @@ def image_path(file: str) -> str:
     return IMAGES + file
 
 
-def page_url(site: HasDomain, path: str = "/", preview: str = "") -> str:
+def is_file_or_route(path: str) -> bool:
+    """Say whether a path is that of a file beside the home, such as `/site.css`, or is under `/-/`."""
+    # No slug has a dot, and every file's name has one.
+    return path.startswith("/-/") or ("." in path and path.count("/") == 1)
+
+
+def last_part(path: str) -> str:
+    """Return the path that a requested file has inside its site: `/site.css` for `/areas/site.css`."""
+    return "/" + path.rpartition("/")[2]
+
+
+def page_url(site: HasAddress, path: str = "/", preview: str = "") -> str:
     """Return the full URL of a path on a site, such as `https://acme.example/plumber/`.
 
     With a `preview` from `preview_suffix`, it is `http://acme.example.localhost:8000/plumber/` instead.
     """
-    if preview:
-        return f"http://{site.domain}{preview}{path}"
-    return f"https://{site.domain}{path}"
+    url = site.pages_url[:-1] + path if site.pages_url else f"https://{site.domain}{path}"
+    return _in_preview(url, preview) if preview else url
 
 
-def page_href(site: HasDomain, path: str = "/") -> str:
-    """Return `page_url` without its scheme and host, for a link from one of the same site's pages.
+def page_href(site: HasAddress, path: str = "/") -> str:
+    """Return `page_url` without its scheme and host, for a link from one of the same site's pages."""
+    home = site.pages_url
+    return home[home.index("/", _HOST_START) : -1] + path if home else path
 
-    Every site's home is the root of its host, so this is the path itself.
+
+def host_and_folder(url: str) -> tuple[str, str]:
+    """Split a home's URL into its host and its path. The path is decoded, as a request's is."""
+    host, _, folder = url.partition("//")[2].partition("/")
+    return host, f"/{unquote(folder)}"
+
+
+def path_inside(folder: str, path: str) -> str | None:
+    """Return what follows a folder such as `/areas/` in a request's path, or None if it is elsewhere.
+
+    Capitals make no difference. The result starts with a slash, or is empty for `/areas` itself.
     """
-    return path
+    if folder == "/":
+        return path
+    depth = folder.count("/")
+    start = "/".join(path.split("/", depth)[:depth])
+    return path[len(start) :] if f"{start}/".lower() == folder.lower() else None
 
 
 def preview_suffix(port: str) -> str:
@@ -77,8 +109,12 @@ def preview_suffix(port: str) -> str:
 
 def as_preview(url: str, port: str) -> str:
     """Turn a URL from `page_url` into the address of the same page in a preview served on this port."""
+    return _in_preview(url, preview_suffix(port))
+
+
+def _in_preview(url: str, suffix: str) -> str:
     host, slash, rest = url.removeprefix("https://").partition("/")
-    return f"http://{host}{preview_suffix(port)}{slash}{rest}"
+    return f"http://{host}{suffix}{slash}{rest}"
 
 
 def without_preview(host: str) -> str:

@@ -8,19 +8,21 @@ import hashlib
 import logging
 from collections.abc import Iterable
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from directories.models import Branch, Customer, Exclusion, FormerDomain, FormerSlug, OptOut
+from directories.models import Branch, Customer, Exclusion, FormerDomain, FormerPagesUrl, FormerSlug, OptOut, Site
 from links.errors import StoreUnavailable
 from links.graph import ids
 from links.graph.dictionary import Dictionary
 from links.graph.formats import Format
+from links.graph.hosts import HostUse, uses_by_host
 from links.graph.open_branches import OpenBranches
 from links.graph.resolver import Aliases
 from links.graph.shown_branches import ShownBranches
+from links.graph.urls import page_url
 from links.pagestore import page_store
 from links.pagestore.base import WITHDRAWN, WITHDRAWN_STAMP
 
@@ -166,13 +168,23 @@ def _as_text(day: date | None) -> str | None:
     return day.isoformat() if day else None
 
 
-def _aliases() -> dict[str, list[tuple[str, int]]]:
+def _aliases() -> dict[str, list[Any]]:
     """Read the former and the present names of each renamed row. Return the lists by their name in `Aliases`."""
+    # A domain stands for its root, where a site with a `pages_url` has no pages.
+    moves = FormerDomain.objects.values_list("site", "domain", "site__domain", "site__pages_url")
     return {
-        "domains": _names(FormerDomain.objects.values_list("site", "domain", "site__domain")),
+        "domains": _names((site, former, former if url else present) for site, former, present, url in moves),
+        "pages_hosts": _pages_hosts(),
         "keyword_slugs": _names(FormerSlug.objects.values_list("keyword", "slug", "keyword__slug")),
         "locality_slugs": _names(FormerSlug.objects.values_list("locality", "slug", "locality__slug")),
     }
+
+
+def _pages_hosts() -> list[tuple[str, HostUse]]:
+    """Read the former and the present homes of each site whose `pages_url` has changed, by host."""
+    moved = Site.objects.filter(pk__in=FormerPagesUrl.objects.values("site"), hosting=Site.Hosting.PAGES)
+    present = [(page_url(site), site.pk) for site in moved.only("domain", "pages_url")]
+    return sorted(uses_by_host(sorted(present) + sorted(FormerPagesUrl.objects.values_list("url", "site"))).items())
 
 
 def _names(renamings: Iterable[tuple[int | None, str, str]]) -> list[tuple[str, int]]:

@@ -9,6 +9,7 @@ from links.arrays import Columns, Flags, Hashes, Ints, by_id, find, hash_texts, 
 from links.graph import ids
 from links.graph.dictionary import Dictionary
 from links.graph.entries import SHOWN, Entries
+from links.graph.hosts import real_websites
 from links.graph.indexing import are_bare
 from links.graph.shown_branches import web_page_if_elsewhere
 from links.plan.catalogue import NOWHERE
@@ -42,6 +43,17 @@ def _profile_hashes(network: Network, names: str) -> Hashes:
     profiles = profiles.take(is_filled & (network.site_index(profiles.site) >= 0))
     hashes = np.zeros(len(network.sites), np.uint64)
     hashes[network.site_index(profiles.site)] = _row_hashes(profiles, names)
+    return hashes
+
+
+def _address_hashes(network: Network) -> Hashes:
+    """Hash where each active site's pages and its own website are. It is 0 with the default address."""
+    sites = network.snapshot.sites
+    rows = np.flatnonzero((sites.pages_url != "") & (network.site_index(sites.id) >= 0))
+    hashes = np.zeros(len(network.sites), np.uint64)
+    if len(rows):
+        websites = np.array(real_websites(network.snapshot), object)
+        hashes[network.site_index(sites.id[rows])] = hash_texts(sites.pages_url[rows] + " " + websites[rows])
     return hashes
 
 
@@ -101,7 +113,7 @@ class Faces:
     def __init__(self, network: Network) -> None:
         sites, keywords, localities = network.sites, network.keywords, network.localities
         shown = "key is_national name domain address city state zip latitude longitude rel noindex"
-        site = _row_hashes(sites, shown)
+        site = _row_hashes(sites, shown) + _address_hashes(network)
         # A customer's only branch is on all its pages and cards. A chain's branches are each on some.
         is_sole = network.branch_counts[network.branch_customer] == 1
         details = _branch_details(network)

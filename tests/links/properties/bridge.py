@@ -89,6 +89,7 @@ def snapshot_of(catalogue, shuffle=0):
             country(row),
             False,
             True,
+            "",
         )
 
     def keyword(row):
