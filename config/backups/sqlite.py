@@ -15,6 +15,7 @@ from links.errors import Refusal
 from shortener.models import PoolCode
 
 CATALOGUE = "catalogue.sqlite3"
+RESULTS = "results.sqlite3"
 SIDE_FILES = ["-wal", "-shm", "-journal"]  # SQLite would apply an old one to the restored file.
 
 
@@ -23,18 +24,9 @@ class SQLiteCopier(DatabaseCopier):
 
     def back_up(self, folder: Path) -> None:
         for name, file in _files().items():
-            if not file.exists():
+            # The results' file has no tables until `migrate`, and a backup is what comes before an upgrade.
+            if not _copy(file, folder / name) and name != RESULTS:
                 raise NothingToBackUp(file)
-            try:
-                with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=60)) as database:
-                    if not database.execute(
-                        "SELECT 1 FROM sqlite_master WHERE name = ?", [MIGRATIONS_TABLE]
-                    ).fetchall():
-                        raise NothingToBackUp(file)
-                    # Copying the file would miss what is still in its write-ahead log.
-                    database.execute("VACUUM INTO ?", [str(folder / name)])
-            except sqlite3.Error as error:
-                raise Refusal(f"{file} could not be copied: {error}.") from error
 
     def check_whole(self, folder: Path) -> None:
         # The first release saved the catalogue alone.
@@ -59,6 +51,21 @@ class SQLiteCopier(DatabaseCopier):
             if name == CATALOGUE:
                 with closing(sqlite3.connect(staged, isolation_level=None)) as database:
                     database.execute(f"DELETE FROM {PoolCode._meta.db_table}")
+
+
+def _copy(file: Path, target: Path) -> bool:
+    """Copy a database, or return False if it is missing or was never migrated."""
+    if not file.exists():
+        return False
+    try:
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=60)) as database:
+            if not database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [MIGRATIONS_TABLE]).fetchall():
+                return False
+            # Copying the file would miss what is still in its write-ahead log.
+            database.execute("VACUUM INTO ?", [str(target)])
+    except sqlite3.Error as error:
+        raise Refusal(f"{file} could not be copied: {error}.") from error
+    return True
 
 
 def _files() -> dict[str, Path]:

@@ -6,6 +6,7 @@ INSTALLED_APPS = [
     "links",
     "sitemaps",
     "enquiries",
+    "results",
     "shortener",
     "apis",
     "common",

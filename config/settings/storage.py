@@ -80,14 +80,18 @@ def _redis_url() -> str:
 _url = env.str("DATABASE_URL", "").strip()
 _default = database_from("DATABASE_URL") if _url else _sqlite(DATA_DIR / "catalogue.sqlite3")
 
-# LINKS_DATABASE is the alias that holds the build's tables.
+# LINKS_DATABASE is the alias that holds the build's tables, and RESULTS_DATABASE the one that holds the counts.
 if _default["ENGINE"].endswith("sqlite3"):
-    # SQLite has one writer per file, so the build gets its own and nobody waits for it.
-    DATABASES = {"default": _sqlite(Path(_default["NAME"])), "links": _sqlite(DATA_DIR / "links.sqlite3")}
-    LINKS_DATABASE = "links"
+    # SQLite has one writer per file, so the build and the counts each get their own, and nobody waits for them.
+    DATABASES = {
+        "default": _sqlite(Path(_default["NAME"])),
+        "links": _sqlite(DATA_DIR / "links.sqlite3"),
+        "results": _sqlite(DATA_DIR / "results.sqlite3"),
+    }
+    LINKS_DATABASE, RESULTS_DATABASE = "links", "results"
 else:
     DATABASES = {"default": {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True, **_default}}
-    LINKS_DATABASE = "default"
+    LINKS_DATABASE = RESULTS_DATABASE = "default"
 
 # The seconds that a command waits for one call to the database. Requests have their own limits: see `common.lanes`.
 DATABASE_TIMEOUT = whole_number("DATABASE_TIMEOUT", 7_200, lowest=1, highest=604_800)
@@ -95,7 +99,7 @@ DATABASE_TIMEOUT = whole_number("DATABASE_TIMEOUT", 7_200, lowest=1, highest=604
 # For mssql-django. A pooled connection outlives `close()`, and forked workers would share its socket.
 DATABASE_CONNECTION_POOLING = False
 
-DATABASE_ROUTERS = ["links.router.LinksRouter"]
+DATABASE_ROUTERS = ["links.router.LinksRouter", "results.router.ResultsRouter"]
 
 REDIS_URL = _redis_url()
 

@@ -21,7 +21,7 @@ def test_the_parser_rejects_bad_sql(syntax_errors):
 @pytest.fixture
 def migrations(settings, on_sql_server):
     """The statements of every app's migrations, as on one SQL Server database."""
-    settings.LINKS_DATABASE = "default"
+    settings.LINKS_DATABASE = settings.RESULTS_DATABASE = "default"
     loader = MigrationLoader(None)
     plan = dict.fromkeys(key for leaf in loader.graph.leaf_nodes() for key in loader.graph.forwards_plan(leaf))
     state = loader.project_state([])

@@ -6,10 +6,10 @@ from django.db import DEFAULT_DB_ALIAS
 
 
 class Command(migrate.Command):
-    help = "Creates or upgrades the tables, in both files when the database is SQLite."
+    help = "Creates or upgrades the tables, in every file when the database is SQLite."
 
     def handle(self, *args: Any, **options: Any) -> None:
         super().handle(*args, **options)
-        links_have_own_database = settings.LINKS_DATABASE != DEFAULT_DB_ALIAS
-        if links_have_own_database and options["database"] == DEFAULT_DB_ALIAS:
-            super().handle(*args, **{**options, "database": settings.LINKS_DATABASE, "verbosity": 0})
+        if options["database"] == DEFAULT_DB_ALIAS:
+            for alias in sorted({settings.LINKS_DATABASE, settings.RESULTS_DATABASE} - {DEFAULT_DB_ALIAS}):
+                super().handle(*args, **{**options, "database": alias, "verbosity": 0})

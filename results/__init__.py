@@ -1,0 +1,1 @@
+"""What the links achieved: views, crawls, taps, enquiries and arrivals, by page and day."""

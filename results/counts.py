@@ -1,0 +1,54 @@
+"""Counts in each process's memory, and adds the counts to the database in batches."""
+
+import time
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from common.counters import BufferedCounter
+
+from .dialects import LEAST, upsert, writing
+from .models import CRAWLS, NO_DIRECTORY, CountedDay, FirstCrawl, PageDay
+
+FLUSH_SECONDS = 10
+MAX_BUFFERED = 200_000  # About 30 MB.
+
+CountKey = tuple[str, int, int, int]  # The primary key of `PageDay`, with the day as ISO text.
+
+
+class _Today:
+    """The date in TIME_ZONE, worked out once a day."""
+
+    def __init__(self) -> None:
+        self._known = ("", 0.0, 0.0)  # A date, with the timestamps of its start and end.
+
+    def __call__(self) -> str:
+        day, starts, ends = self._known
+        now = time.time()
+        if not starts <= now < ends:
+            zone = timezone.get_default_timezone()
+            midnight = datetime.combine(datetime.fromtimestamp(now, zone), datetime.min.time(), zone)
+            day = midnight.date().isoformat()
+            self._known = day, midnight.timestamp(), (midnight + timedelta(days=1)).timestamp()
+        return day
+
+
+today = _Today()
+
+
+def count(page: int, kind: int, directory: int = NO_DIRECTORY) -> None:
+    """Count one thing that has just happened. The caller must know that the page and the directory are real."""
+    COUNTER.add((today(), page, kind, directory))
+
+
+def store(batch: list[tuple[CountKey, int]]) -> None:
+    """Add a sorted batch to the days' counts, and note its days and its first crawls."""
+    first_crawls = {page: day for (day, page, kind, _), _ in reversed(batch) if kind in CRAWLS}
+    with writing():
+        upsert(PageDay, [(*key, number) for key, number in batch])
+        upsert(FirstCrawl, sorted(first_crawls.items()), LEAST)
+        upsert(CountedDay, [(day,) for day in {key[0] for key, _ in batch}])
+
+
+COUNTER = BufferedCounter("results", store, FLUSH_SECONDS, MAX_BUFFERED, settings.RESULTS_DATABASE)

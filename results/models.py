@@ -1,0 +1,117 @@
+"""The counts.
+
+These tables have no foreign keys: on SQLite they live in a file of their own. A `page` is a page id (see
+`links.graph.ids`), so counts follow a page through new domains and slugs, and one site's pages are one range.
+
+Every count is in `PageDay` or in `PageMonth`, never in both. `results.reading` adds the two up.
+"""
+
+from django.db import models
+
+
+class Kind(models.IntegerChoices):
+    """What was counted. The numbers are stored, so they never change."""
+
+    VIEW = 1, "View"
+    ARRIVAL = 2, "Arrival from a directory"  # Each of these is a VIEW as well.
+    ENQUIRY = 3, "Enquiry"
+
+    CALL = 10, "Call"
+    DIRECTIONS = 11, "Directions"
+    WEBSITE = 12, "Website"
+    BOOKING = 13, "Booking"
+
+    GOOGLE = 20, "Google"
+    BING = 21, "Bing"
+    APPLE = 22, "Apple"
+    DUCKDUCKGO = 23, "DuckDuckGo"
+    YANDEX = 24, "Yandex"
+    BAIDU = 25, "Baidu"
+    OTHER_ENGINE = 26, "Other search engines"
+
+
+TAPS = frozenset(kind for kind in Kind if Kind.CALL <= kind < Kind.GOOGLE)
+CRAWLS = frozenset(kind for kind in Kind if kind >= Kind.GOOGLE)
+
+NO_DIRECTORY = 0
+
+
+class PageCount(models.Model):
+    """How often one kind of thing happened on one page.
+
+    A tap on a directory's card is its customer's. Its `page` packs the customer with the keyword and the locality of
+    the directory's page, so for a listing it is the id of no published page.
+    """
+
+    page = models.BigIntegerField()
+    kind = models.SmallIntegerField(choices=Kind)
+    # The row id of the directory that an arrival came from, or whose card was tapped. Otherwise NO_DIRECTORY.
+    directory = models.IntegerField()
+    count = models.BigIntegerField()
+
+    class Meta:
+        abstract = True
+        default_permissions = ()
+
+
+class PageDay(PageCount):
+    """A page's count on one day, in TIME_ZONE."""
+
+    # The day leads, so a flush touches only today's part of the table, and a whole day or a site's day is one range.
+    pk = models.CompositePrimaryKey("day", "page", "kind", "directory")
+    day = models.DateField()
+
+    def __str__(self) -> str:
+        return f"page {self.page} on {self.day}"
+
+
+class PageMonth(PageCount):
+    """A page's count in a month whose days have been rolled up."""
+
+    pk = models.CompositePrimaryKey("month", "page", "kind", "directory")
+    month = models.DateField()  # Its first day.
+
+    def __str__(self) -> str:
+        return f"page {self.page} in {self.month:%Y-%m}"
+
+
+class SiteDay(models.Model):
+    """A site's count on a day that has been rolled up, so that an old month can still be shown by day."""
+
+    pk = models.CompositePrimaryKey("site", "day", "kind")
+    site = models.IntegerField()
+    day = models.DateField()
+    kind = models.SmallIntegerField(choices=Kind)
+    count = models.BigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"site {self.site} on {self.day}"
+
+
+class FirstCrawl(models.Model):
+    """The first day on which any search engine was seen to fetch a page. It is never rolled up."""
+
+    page = models.BigIntegerField(primary_key=True)
+    day = models.DateField()
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["day"], name="first_crawl_day")]  # "Which pages were first crawled since…?"
+
+    def __str__(self) -> str:
+        return f"page {self.page} first crawled on {self.day}"
+
+
+class CountedDay(models.Model):
+    """A day on which a server was counting, if only for a while. Any other day has no data, which is not zero."""
+
+    day = models.DateField(primary_key=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.day)
