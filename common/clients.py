@@ -20,11 +20,17 @@ def client_address(request: HttpRequest) -> str:
 
 
 def client_network(request: HttpRequest) -> str:
-    """Return whom a rate limit counts: the client's IPv4 address, or the /64 network of its IPv6 address.
+    """Return whom a rate limit counts: the `network_of` the client's address."""
+    address = client_address(request)
+    return network_of(address) or address
+
+
+def network_of(text: str) -> str:
+    """Return an IPv4 address, or the /64 network of an IPv6 address, or "" if the text is neither.
 
     An IPv6 subscriber holds a whole /64, and could use a new address for each request.
     """
-    address = client_address(request)
+    address = _address(text)
     try:
         return str(ipaddress.IPv6Network((address, 64), strict=False))
     except ValueError:

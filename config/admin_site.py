@@ -52,9 +52,10 @@ class LinkloomAdminSite(admin.AdminSite):
         return super().admin_view(once(view, masked_csrf_token, waiting_room="admin:index"), cacheable)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
+        from hosting.admin import urls as hosting_urls
         from links.admin.urls import urls
 
-        return [*urls(self), *super().get_urls()]
+        return [*urls(self), *hosting_urls(self), *super().get_urls()]
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[dict[str, Any]]:
         """Return the admin's menu, with the link screens added and the most used screens first."""

@@ -30,12 +30,12 @@ class TooMany(Exception):
         self.seconds = seconds  # Until it may send again.
 
 
-def receive(customer: Customer | None, page: str, values: dict[str, str], network: str) -> None:
+def receive(customer: Customer, page: str, values: dict[str, str], network: str) -> None:
     """Store an enquiry, unless it repeats one. If this raises, nothing was stored and no limit was charged.
 
-    `values` are a form's cleaned ones, and `network` is the visitor's, from `common.clients.client_network`.
+    `values` are a form's cleaned ones, and `network` is the visitor's, from `hosting.visitors.visitor_network`.
     """
-    if not customer or not recipient_of(customer):
+    if not recipient_of(customer):
         raise NotTaken
     digest = hashlib.sha256(json.dumps([customer.pk, values], sort_keys=True).encode()).hexdigest()
     same = Enquiry.objects.filter(digest=digest)

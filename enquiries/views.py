@@ -11,10 +11,10 @@ from django.db import DatabaseError, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 
 from common import lanes
-from common.clients import client_network
 from common.lanes import Lane
 from common.unavailable import RETRY_AFTER_SECONDS, log_unavailable
 from directories.models import Customer
+from hosting.visitors import visitor_network
 from links.errors import StoreUnavailable
 from links.graph.urls import page_href
 from pages import reader, templates, views
@@ -84,7 +84,10 @@ def enquiry(request: HttpRequest, origin: Origin) -> HttpResponse:
         return not_sent(HTTPStatus.BAD_REQUEST, "Please correct what is marked below, and send it again.")
     try:
         with lanes.time_limit(SQL_SECONDS), _outage.watching():
-            intake.receive(_customer(origin, source), _path(source), form.cleaned, client_network(request))
+            customer = _customer(origin, source)
+            if not customer:
+                raise intake.NotTaken
+            intake.receive(customer, _path(source), form.cleaned, visitor_network(request, customer.pk))
     except intake.NotTaken:
         return not_sent(HTTPStatus.GONE, "This business does not take messages here.")
     except intake.TooMany as error:

@@ -7,6 +7,7 @@ INSTALLED_APPS = [
     "sitemaps",
     "enquiries",
     "results",
+    "hosting",
     "shortener",
     "apis",
     "common",

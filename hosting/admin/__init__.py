@@ -1,0 +1,38 @@
+"""The "Set up" screen of a site, and the panel on the site's form that leads to it.
+
+Every command imports this module, so the screen is imported on first use.
+"""
+
+from django.contrib.admin import AdminSite
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.urls import URLPattern, path
+
+from directories.admin import site_panels
+from directories.models import Site
+
+
+def may_set_up(request: HttpRequest, site: Site) -> bool:
+    """Say whether the user may change the site, and so may know its proxy's secret."""
+    return request.user.has_perm(f"directories.change_{site.kind}")
+
+
+def urls(admin_site: AdminSite) -> list[URLPattern]:
+    return [path("hosting/<int:site_id>/", admin_site.admin_view(_set_up), name="hosting_set_up")]
+
+
+def _set_up(request: HttpRequest, site_id: int) -> HttpResponse:
+    from hosting.admin.set_up import set_up
+
+    return set_up(request, site_id)
+
+
+def _panel(request: HttpRequest, site: Site) -> str:
+    from links.graph.urls import page_url
+
+    site = Site.objects.get(pk=site.pk)  # After an invalid form, the given site holds the unsaved values.
+    context = {"site": site, "home": page_url(site), "may_set_up": may_set_up(request, site)}
+    return render_to_string("admin/hosting/panel.html", context)
+
+
+site_panels.insert(0, _panel)
