@@ -29,10 +29,10 @@ def puts_day_first(cells: Iterable[str]) -> bool | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def parse_moment(text: str, day_first: bool | None) -> datetime:
+def parse_moment(text: str, day_first: bool | None, zone: tzinfo | None = None) -> datetime:
     """Read a date or time and return it in UTC, or raise a ValueError that says what is wrong.
 
-    A time without a zone is in TIME_ZONE. `day_first` is what `puts_day_first` found for the whole file.
+    A time that names no zone is in `zone`, or else TIME_ZONE. `day_first` is what `puts_day_first` found for the file.
     """
     numeric = _NUMERIC.match(text)
     if numeric and day_first is None and int(numeric["first"]) != int(numeric["second"]):
@@ -40,7 +40,7 @@ def parse_moment(text: str, day_first: bool | None) -> datetime:
     try:
         moment = _read(_NAME_BY_OFFSET.sub("", text[:100]), bool(numeric and day_first))
         if moment.year in YEARS:
-            return (moment if timezone.is_aware(moment) else timezone.make_aware(moment)).astimezone(UTC)
+            return (moment if timezone.is_aware(moment) else timezone.make_aware(moment, zone)).astimezone(UTC)
     except (ValueError, ArithmeticError):
         pass
     raise ValueError(f"“{text[:40]}” is not a date; write dates as 2025-12-31")

@@ -1,9 +1,9 @@
-"""Imports the exports of YOURLS, Shlink, Bitly and Linkloom, keeping their codes."""
+"""Imports the exports of YOURLS, Shlink, Bitly, Dub, Kutt and Linkloom, keeping their codes."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 from urllib.parse import unquote
@@ -12,9 +12,10 @@ from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from common.sql import insert_rows
-from tables import Row, TableError, parse_number, read_table
+from tables import Row, Table, TableError, comparable, parse_number, read_table
 
 from . import codes, dates, targets, writes
+from .addresses import split_short_url
 from .errors import FieldRefused, ImportRefused
 from .models import BlockedDomain, ShortLink
 
@@ -26,17 +27,27 @@ COLUMNS = {
     "custom_link": ["custom links", "custom bitlink", "custom bitlinks"],
     "title": [],
     "created_at": ["created", "date created", "timestamp"],
-    "expires_at": ["expires", "valid until"],
+    "expires_at": ["expires", "valid until", "expire in"],
     "max_visits": ["maximum visits"],
     "state": ["status"],
     "visits": ["clicks", "total clicks", "engagements", "hits"],
     "bot_visits": [],
+    "banned": [],
+    "password": [],
 }
+# Kutt's names for its columns. They are known only in its table: elsewhere an "address" is seldom a code.
+KUTT_COLUMNS = {**COLUMNS, "code": ["address"], "title": ["description"], "visits": ["visit count"]}
+# Headings that together mark a table whose times are in UTC without saying so: YOURLS's and Kutt's.
+UTC_TABLES = [{"keyword", "timestamp"}, {"address", "target"}]
 CODE_COLUMNS = ("code", "short_url", "custom_link")
 # Bitly's archived and hidden links still redirect.
 IS_DISABLED_BY_STATE = {
     **dict.fromkeys(["", "active", "enabled", "expired", "used_up", "archived", "hidden"], False),
     **dict.fromkeys(["disabled", "inactive", "deactivated", "deleted", "blocked"], True),
+}
+YES_OR_NO = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0"], False),
 }
 EMPTY_CELLS = {"NULL", "\\N", "0000-00-00 00:00:00", "N/A", "n/a"}  # How exports write an empty cell.
 BATCH = 1_000
@@ -63,6 +74,7 @@ class ImportedLink:
     disabled: bool
     visits: int
     bot_visits: int
+    was_restricted: bool  # It was banned or had a password, so it must not go live.
 
 
 @dataclass
@@ -98,23 +110,22 @@ def import_links(
     if not dry_run:
         _store(new, owner_id)
     report.added = len(new)
+    if restricted := sum(link.was_restricted for link in new):
+        report.notes.append(f"Links that arrive disabled, because they were banned or had a password: {restricted:,}.")
     return report
 
 
 def _read(data: bytes, report: LinkImportReport) -> dict[str, tuple[int, ImportedLink]]:
     """Return each code in the file with its row number and its link. Invalid rows go into the report."""
-    try:
-        table = read_table(data, report.name, COLUMNS, required=["url"], keep_faulty=True)
-    except TableError as error:
-        raise ImportRefused(str(error)) from error
-    if not set(CODE_COLUMNS) & set(table.columns):
-        raise ImportRefused(f"{report.name}: it has no column of codes; name one “code” or “short_url”.")
+    table = _table(data, report.name)
     if table.guessed_encoding:
         report.notes.append(f"The file is not Unicode, and was read as {table.guessed_encoding}.")
     if table.ignored:
         report.notes.append(f"Columns that are not imported: {', '.join(table.ignored)}.")
     moments = (row.cells.get(column, "") for row in table.rows for column in ("created_at", "expires_at"))
-    read_moment = partial(dates.parse_moment, day_first=dates.puts_day_first(moments))
+    headings = set(map(comparable, table.headings))
+    zone = UTC if any(marks <= headings for marks in UTC_TABLES) else None
+    read_moment = partial(dates.parse_moment, day_first=dates.puts_day_first(moments), zone=zone)
     blocked = set(BlockedDomain.objects.values_list("domain", flat=True))
     found: dict[str, tuple[int, ImportedLink]] = {}
     for row in table.rows:
@@ -126,6 +137,18 @@ def _read(data: bytes, report: LinkImportReport) -> dict[str, tuple[int, Importe
         except (ValueError, FieldRefused) as fault:
             report.faults[row.number] = str(fault)
     return found
+
+
+def _table(data: bytes, name: str) -> Table:
+    """Read the file, with Kutt's names for the columns if the usual ones find no codes."""
+    for columns in (COLUMNS, KUTT_COLUMNS):
+        try:
+            table = read_table(data, name, columns, required=["url"], keep_faulty=True)
+        except TableError as error:
+            raise ImportRefused(str(error)) from error
+        if set(CODE_COLUMNS) & set(table.columns):
+            return table
+    raise ImportRefused(f"{name}: it has no column of codes; name one “code” or “short_url”.")
 
 
 def _links_of_row(row: Row, read_moment: Callable[[str], datetime], blocked: set[str]) -> list[ImportedLink]:
@@ -143,6 +166,8 @@ def _links_of_row(row: Row, read_moment: Callable[[str], datetime], blocked: set
     if not row.cells["url"]:
         raise ValueError("it has no URL")
     code, *other_codes = _codes(row.cells)
+    has_password = cell("password", lambda text: text.lower() != "false")  # Kutt's API says only whether there is one.
+    was_restricted = bool(cell("banned", _is_yes) or has_password)
     link = ImportedLink(
         code=code,
         url=targets.clean_url(row.cells["url"], blocked),
@@ -150,21 +175,23 @@ def _links_of_row(row: Row, read_moment: Callable[[str], datetime], blocked: set
         created_at=cell("created_at", read_moment) or timezone.now(),
         expires_at=cell("expires_at", read_moment),
         max_visits=cell("max_visits", partial(_count, lowest=1, highest=writes.MAX_VISIT_LIMIT)),
-        disabled=bool(cell("state", _is_disabled)),
+        disabled=cell("state", _is_disabled) or was_restricted,
         visits=cell("visits", _count) or 0,
         bot_visits=cell("bot_visits", _count) or 0,
+        was_restricted=was_restricted,
     )
     return [link, *(replace(link, code=other, visits=0, bot_visits=0) for other in other_codes)]
 
 
 def _codes(cells: dict[str, str]) -> list[str]:
     """Return all of a row's codes, its main one first. A Bitly link has its own code and may have custom ones."""
-    code, address = unquote(cells.get("code", "")), _without_query(cells.get("short_url", ""))
-    if code and address and not f"/{address}".endswith(f"/{code}"):
+    code, address = unquote(cells.get("code", "")), cells.get("short_url", "")
+    path = _code_in(address)
+    if code and path and not f"/{path}".endswith(f"/{code}"):
         # As when a spreadsheet has turned 007 into 7.
         raise ValueError(f"the code “{code[:100]}” is not the ending of “{address[:200]}”")
-    custom = map(_without_query, re.split(r"[\s,;|]+", cells.get("custom_link", "")))
-    found = [code or _ending(address), *map(_ending, custom)]
+    custom = [] if cells.get("custom_link", "") in EMPTY_CELLS else re.split(r"[\s,;|]+", cells.get("custom_link", ""))
+    found = [code or path, *map(_code_in, custom)]
     found = list(dict.fromkeys(filter(None, found)))  # Drops blanks and repeats, and keeps the order.
     if not found:
         raise ValueError("it has no code")
@@ -177,16 +204,22 @@ def _codes(cells: dict[str, str]) -> list[str]:
     return found
 
 
-def _without_query(address: str) -> str:
-    return unquote(re.split("[?#]", address)[0].rstrip("/"))
-
-
-def _ending(address: str) -> str:
-    return address.rpartition("/")[2]
+def _code_in(address: str) -> str:
+    """Return the code of a whole short link, which is all of its path."""
+    host, code = split_short_url(address)
+    if host and not code:
+        raise ValueError(f"“{address[:200]}” has no code after its domain; SHORT_DOMAIN_REDIRECT replaces such a link")
+    return code
 
 
 def _count(text: str, lowest: int = 0, highest: int = 10**15) -> int:
     return int(parse_number(text, lowest, highest, whole=True))
+
+
+def _is_yes(text: str) -> bool:
+    if text.lower() not in YES_OR_NO:
+        raise ValueError(f"“{text[:40]}” is neither true nor false")
+    return YES_OR_NO[text.lower()]
 
 
 def _is_disabled(text: str) -> bool:

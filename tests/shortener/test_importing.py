@@ -47,7 +47,67 @@ def test_exports_keep_their_codes(source, encoding):
 
 def test_the_yourls_plugin_s_export():
     load(f"source,target,hits\nab,{URL},1\nhttps://s.example/u/cd,{URL},NULL")
-    assert stored("code", "visits") == [("ab", 1), ("cd", 0)]
+    assert stored("code", "visits") == [("ab", 1), ("u/cd", 0)]
+
+
+@pytest.mark.parametrize(
+    ("short_link", "code"),
+    [
+        ("https://old.example/blog/launch", "blog/launch"),
+        ("old.example:8080/blog/launch/?from=mail#top", "blog/launch"),
+        ("HTTP://old/s/caf%C3%A9", "s/café"),
+        ("blog/launch", "blog/launch"),
+        ("v1.2", "v1.2"),
+        ("http://localhost:8000/s/blog/launch", "blog/launch"),
+    ],
+)
+def test_a_whole_short_link_keeps_its_whole_path(short_link, code, client, settings):
+    settings.SHORT_DOMAIN = "old.example"
+    load(f"Short link,Destination URL\n{short_link},{URL}")
+    assert stored("code") == [(code,)]
+    assert client.get(f"/{code}", headers={"host": "old.example"})["Location"] == URL
+
+
+@pytest.mark.parametrize(
+    "short_link", ["https://old.example", "https://old.example/?a=1", "old.example/", "old.example"]
+)
+def test_a_short_link_with_no_path_is_refused(short_link):
+    with pytest.raises(ImportRefused, match=r"row 2: .* has no code after its domain"):
+        load(f"Short link,Destination URL\n{short_link},{URL}")
+
+
+def test_kutt_s_table_arrives_with_banned_and_protected_links_disabled(settings):
+    settings.TIME_ZONE = "America/Chicago"
+    report = load(
+        "id,address,description,banned,banned_by_id,password,expire_in,target,visit_count,created_at\n"
+        f"1,open,Café,f,,,2024-03-14 09:30:00,{URL},12,2024-03-14 10:30:00+01\n"
+        f"2,spam,,t,1,,,{URL},0,2024-03-14 09:30:00\n"
+        f"3,secret,,0,,$2a$12$hash,NULL,{URL},0,2024-03-14 09:30:00\n"
+        f"4,plain,,FALSE,,NULL,,{URL},0,2024-03-14 09:30:00"
+    )
+    assert stored("code", "title", "disabled", "expires_at", "visits", "created_at") == [
+        ("open", "Café", False, MARCH, 12, MARCH),
+        ("spam", "", True, None, 0, MARCH),
+        ("secret", "", True, None, 0, MARCH),
+        ("plain", "", False, None, 0, MARCH),
+    ]
+    assert "Links that arrive disabled, because they were banned or had a password: 2." in report.notes
+
+
+def test_yourls_times_are_utc_and_others_are_local(settings):
+    settings.TIME_ZONE = "America/Chicago"
+    load(EXPORTS["YOURLS table"])
+    load("code,url,address,created\nlocal,a.example,1 Main St,2024-03-14 04:30")
+    assert stored("code", "created_at") == [("aB3", MARCH), ("local", MARCH)]
+
+
+def test_the_first_release_s_export_imports_unchanged():
+    load(
+        "code,short_url,url,title,owner,created_at,expires_at,max_visits,state,visits,bot_visits\n"
+        f"a/b,https://admin.example/s/a/b,{URL},,ann,2024-03-14T09:30:00+00:00,,,active,1,0\n"
+        "dead,https://admin.example/s/dead,https://https//a.example/,,ann,2024-03-14T09:30:00+00:00,,,active,0,0"
+    )
+    assert stored("code", "url") == [("a/b", URL), ("dead", "https://https//a.example/")]
 
 
 def test_a_bitly_link_keeps_its_custom_codes_too():
