@@ -19,6 +19,13 @@ _WRAPPERS = {"<>", '""', "''", "“”", "‘’"}
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE | re.ASCII)
 _HOST_AND_PORT = re.compile(r"(localhost|[^:/]+\.[^:/]+):\d+([/?#]|$)", re.IGNORECASE)
 _NOT_AN_ADDRESS = "That is not a web address. One looks like https://example.com/page."
+_DOMAIN = r"(?:[\w-]{1,63}\.){1,9}[a-z]{2,63}"
+# After a space, only a sure start of an address counts, because "my file.pdf" may be part of a path.
+_SECOND_ADDRESS = re.compile(
+    rf"""\s[<"'“‘]?(?:https?://|www\.|{_DOMAIN}/)|[\n\r] {{0,9}}{_DOMAIN}(?![\w.-])""", re.IGNORECASE
+)
+_SCHEME_IN_HOST = re.compile(r"[^/?#]*https?:/", re.IGNORECASE)
+_DOUBLED_SCHEME = "The address starts twice, as in https://https://example.com/. Remove the first start."
 
 
 def clean_url(text: str, blocked: Collection[str] | None = None) -> str:
@@ -41,12 +48,29 @@ def clean_url(text: str, blocked: Collection[str] | None = None) -> str:
     return href
 
 
+def clean_typed_url(text: str) -> str:
+    """Do as `clean_url` does, and also refuse https://https//…, which is how a browser shows a doubled scheme.
+
+    An import lets that pass, because an export may hold such a link.
+    """
+    href = clean_url(text)
+    if URL(href).hostname in ("http", "https"):
+        raise FieldRefused("url", _DOUBLED_SCHEME)
+    return href
+
+
 def parse(text: str) -> URL:
     """Read an http(s) address by the URL standard, taking https when it names no scheme."""
     if len(text) > 2 * MAX_URL_LENGTH:
         raise FieldRefused("url", f"The address has {len(text):,} characters; the limit is {MAX_URL_LENGTH:,}.")
+    if _SECOND_ADDRESS.search(text.strip(_PADDING).lstrip("<\"'“‘").lstrip(_PADDING)):
+        raise FieldRefused(
+            "url", "That looks like more than one address. Give one, on one line, with %20 for any space in it."
+        )
     text = _unwrap(text)
     has_scheme = _SCHEME.match(text) and not _HOST_AND_PORT.match(text)
+    if _SCHEME_IN_HOST.match(re.sub(r"(?i)^https?:/*", "", text)):
+        raise FieldRefused("url", _DOUBLED_SCHEME)
     try:
         url = URL(text if has_scheme else "https://" + text.removeprefix("//"))
     except ValueError:

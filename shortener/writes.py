@@ -13,7 +13,7 @@ from django.utils import timezone
 from . import cache, codes, pool
 from .errors import AliasTaken, BatchRefused, FieldRefused
 from .models import MAX_TITLE_LENGTH, ShortLink
-from .targets import clean_url
+from .targets import clean_typed_url
 
 MAX_BATCH = 1_000
 MAX_VISIT_LIMIT = 2_000_000_000  # Within a 32-bit column.
@@ -124,7 +124,7 @@ def clean_max_visits(limit: int | None) -> int | None:
 
 
 CLEANERS: dict[str, Any] = {
-    "url": clean_url,
+    "url": clean_typed_url,
     "title": clean_title,
     "expires_at": clean_expiry,
     "max_visits": clean_max_visits,
@@ -135,7 +135,7 @@ CLEANERS: dict[str, Any] = {
 def _checked(draft: Draft, owner_id: int | None) -> ShortLink:
     """Check a draft and return it as an unsaved link, or raise FieldRefused."""
     link = ShortLink(
-        url=clean_url(draft.url),
+        url=clean_typed_url(draft.url),
         code=clean_alias(draft.alias),
         title=clean_title(draft.title),
         expires_at=clean_expiry(draft.expires_at),

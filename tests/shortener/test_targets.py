@@ -34,6 +34,8 @@ pytestmark = pytest.mark.django_db
         ("https://a.example/😀#😀", "https://a.example/%F0%9F%98%80#%F0%9F%98%80"),
         ("https:\\\\a.example\\x", "https://a.example/x"),
         ("http://localhost/elsewhere", "http://localhost/elsewhere"),
+        ("a.example/my file.pdf", "https://a.example/my%20file.pdf"),
+        ("a.example/2024/https://b.example/", "https://a.example/2024/https://b.example/"),
     ],
 )
 def test_urls_as_people_paste_them(pasted, stored):
@@ -46,6 +48,14 @@ def test_urls_as_people_paste_them(pasted, stored):
         *[(text, "not a web address") for text in ["", " ", "hello", "3.14", "/a.b", "two words", "https://"]],
         *[(text, "Only http") for text in ["javascript:1", "java\nscript:alert(1)", "ftp://a.example", "tel:5"]],
         *[(text, "user name") for text in ["https://u:p@a.example/", "bob@a.example", "http://:p@a.example"]],
+        *[
+            (text, "twice")
+            for text in ["https://https://a.example/", "http://HTTPS:/a.example", "www.http://a.example"]
+        ],
+        ("https://a.examplehttps://a.example/", "twice"),
+        *[(f"https://a.example/x{gap}https://b.example/", "more than one") for gap in ["\n", "\r\n", " ", ", ", "\t"]],
+        *[(f"a.example/x{second}", "more than one") for second in ["\nb.example", " b.example/y", " www.b.example"]],
+        ("<https://a.example/x>\n<https://b.example/>", "more than one"),
         ("http://localhost:8000/s/abc", "leads back"),
         ("http://LOCALHOST./x/..//%73/abc", "leads back"),
         ("http://2130706433/shorten/", "leads back"),
@@ -60,6 +70,11 @@ def test_refusals_name_their_cause(pasted, cause, settings):
     settings.SHORT_DOMAIN = "go.example"
     with pytest.raises(FieldRefused, match=cause):
         clean_url(pasted)
+
+
+def test_a_doubled_scheme_is_refused_as_a_browser_shows_it_too():
+    with pytest.raises(FieldRefused, match="twice"):
+        make("https://https//a.example/")
 
 
 def test_the_block_list_covers_subdomains_and_every_spelling():
