@@ -4,8 +4,10 @@ Every command loads this module. So whatever would bring in Redis, the URL parse
 imported inside the view that needs it.
 """
 
+import contextlib
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import F, Q, QuerySet
@@ -16,9 +18,10 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from .addresses import short_url
+from . import codes
+from .addresses import short_url, split_short_url
 from .charts import chart_context
-from .errors import ImportRefused
+from .errors import FieldRefused, ImportRefused
 from .models import BlockedDomain, ShortLink, VisitCount
 
 MANAGE_ALL = "shortener.manage_all_shortlinks"
@@ -50,7 +53,7 @@ class ShortLinkAdmin(admin.ModelAdmin):
     list_filter = [StateFilter]
     list_select_related = ["owner"]
     search_fields = ["code", "url", "title"]
-    search_help_text = "A code, or part of an address or title."
+    search_help_text = "A short link or its code, or part of an address or title."
     ordering = ["-id"]
     show_full_result_count = False
     actions = ["disable", "export"]
@@ -68,6 +71,20 @@ class ShortLinkAdmin(admin.ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[ShortLink]:
         links = super().get_queryset(request)
         return links if request.user.has_perm(MANAGE_ALL) else links.filter(owner=request.user)
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> Any:
+        """Also find a whole short link, and an address that is stored in another spelling than it was pasted in."""
+        from . import targets
+
+        host, code = split_short_url(search_term.strip())
+        if host and code and host in (settings.SHORT_DOMAIN, *settings.ADMIN_HOSTS):
+            code = code.rstrip("+.,)")
+            if codes.is_code(code) and (link := queryset.filter(code=code)).exists():
+                return link, False
+        found, may_repeat = super().get_search_results(request, queryset, search_term)
+        with contextlib.suppress(FieldRefused):
+            found |= queryset.filter(url=targets.parse(search_term).href)
+        return found, may_repeat
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # A deleted link's code could be given out again.

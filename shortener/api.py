@@ -66,15 +66,30 @@ def export_links(request: HttpRequest) -> StreamingHttpResponse:
 @api.get("/links/{path:code}/stats", response={200: schemas.Stats, **REFUSALS})
 def read_stats(
     request: HttpRequest, code: str, days: Annotated[int, Query(ge=1, le=stats.MAX_DAYS)] = stats.DEFAULT_DAYS
-) -> dict[str, Any]:
+) -> dict[str, Any] | HttpResponse:
     """Returns a link's visits by day and by referring host, over the last `days` days."""
-    link = _callers_link(request, code)
+    try:
+        link = _callers_link(request, code)
+    except HttpError:  # "/stats" may be the end of an imported code.
+        found = schemas.StoredLink.from_orm(_callers_link(request, f"{code}/stats"), context={"request": request})
+        return api.create_response(request, found.model_dump(), status=200)
     return {
         "visits": link.visits,
         "bot_visits": link.bot_visits,
         "days": stats.by_day(link.counts.all(), days),
         "referrers": stats.by_referrer(link.counts.all(), days),
     }
+
+
+# The route of the statistics takes every path that ends in "/stats", whatever the method. These two pass it on.
+@api.patch("/links/{path:code}/stats", response=schemas.StoredLink, include_in_schema=False)
+def edit_link_ending_in_stats(request: HttpRequest, code: str, changes: schemas.LinkEdit) -> ShortLink:
+    return edit_link(request, f"{code}/stats", changes)
+
+
+@api.delete("/links/{path:code}/stats", response=schemas.StoredLink, include_in_schema=False)
+def disable_link_ending_in_stats(request: HttpRequest, code: str) -> ShortLink:
+    return disable_link(request, f"{code}/stats")
 
 
 @api.get("/links/{path:code}", response={200: schemas.StoredLink, **REFUSALS})
@@ -98,6 +113,7 @@ def _callers_links(request: HttpRequest) -> QuerySet[ShortLink]:
 
 
 def _callers_link(request: HttpRequest, code: str) -> ShortLink:
+    code = code.removesuffix("/")  # No code ends in one, so "a/stats/" tells that link from the statistics of "a".
     if codes.is_code(code) and (link := _callers_links(request).filter(code=code).first()):
         return link
     raise HttpError(404, "You have no link with that code.")

@@ -70,6 +70,22 @@ def test_the_actions_and_the_state_filter(staff, ann):
     assert [line.split(",")[0] for line in exported.splitlines()] == ["\ufeffcode", links[0].code]
 
 
+def test_the_search_takes_a_whole_short_link_or_address_as_pasted(staff, ann, bob, settings):
+    settings.SHORT_DOMAIN = "go.example"
+    link = make("https://faß.example/ü", ann, alias="sale")
+    make(owner=ann, alias="sale-2")
+    make(owner=bob, alias="bobs")
+    for pasted in [
+        "https://go.example/sale",
+        " GO.example/sale+ ",
+        "http://localhost:8000/s/sale?a=1",
+        "faß.example/ü",
+    ]:
+        assert list(staff.get(LINKS, {"q": pasted}).context["cl"].result_list) == [link], pasted
+    for pasted in ["https://go.example/bobs", "https://other.example/sale", "go.example/%00"]:
+        assert not staff.get(LINKS, {"q": pasted}).context["cl"].result_list, pasted
+
+
 def test_the_import_page(staff, ann):
     def upload(**options):
         file = SimpleUploadedFile("old.csv", b"keyword,url\na,a.example\nb,<b>")

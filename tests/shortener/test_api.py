@@ -127,6 +127,18 @@ def test_stats(api, ann, client):
     ]
 
 
+def test_a_code_that_ends_in_stats_is_reachable(api, ann):
+    ShortLink.objects.create(code="blog/stats", url="https://a.example/", owner=ann)
+    assert api("get", "links/blog/stats").json().get("code") == "blog/stats"
+    make(owner=ann, alias="blog")
+    assert "days" in api("get", "links/blog/stats").json()
+    assert api("get", "links/blog/stats/").json()["code"] == "blog/stats"
+    assert "days" in api("get", "links/blog/stats/stats").json()
+    assert api("patch", "links/blog/stats", {"title": "Figures"}).json()["title"] == "Figures"
+    assert api("delete", "links/blog/stats").json()["code"] == "blog/stats"
+    assert ShortLink.objects.get(disabled=False).code == "blog"
+
+
 def test_the_docs_list_every_operation_of_the_openapi_description(client, settings):
     paths = client.get("/api/v1/shortener/openapi.json").json()["paths"]
     docs = (settings.BASE_DIR / "docs/shortener.md").read_text()
