@@ -62,6 +62,8 @@ class Redirector:
     def _answer(self, request: HttpRequest, path: str) -> HttpResponse:
         if request.method not in ("GET", "HEAD"):
             return HttpResponseNotAllowed(["GET", "HEAD"])
+        if not path and request.path_info == "/" and settings.SHORT_DOMAIN_REDIRECT:
+            return _redirect(settings.SHORT_DOMAIN_REDIRECT)
         match = _PATH.fullmatch(path) if len(path) <= 2 * codes.MAX_LENGTH else None
         if not match:
             return _page("missing", 404)

@@ -41,6 +41,7 @@ def test_a_bad_value_is_refused_by_name(load, name, value):
         ("environment", "DATA_DIR", f"{__file__}/data"),
         ("environment", "DATA_DIR", "~no-such-user/data"),
         ("shortener", "SHORTENER_PUBLIC", "enabled"),
+        ("shortener", "SHORT_DOMAIN_REDIRECT", "www.example.com"),
         ("admin", "HTTPS", "ture"),
         ("admin", "EMAIL_URL", "mail://user:hunter2@localhost"),
         ("admin", "EMAIL_URL", "smtp://user:hunter2@localhost:port"),

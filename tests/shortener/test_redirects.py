@@ -6,6 +6,7 @@ from django.db import OperationalError
 from django.test import Client
 from django.utils import timezone
 
+from common import counters
 from shortener import counts, writes
 from shortener.models import ShortLink, VisitCount
 
@@ -23,13 +24,23 @@ PREVIEWS = [
     "Mozilla/5.0 (Windows NT 6.1; WOW64) SkypeUriPreview Preview/0.5",
     "Mozilla/5.0 (compatible; Googlebot/2.1)",
     "SomeNewBot/1.0",
+    "Viber",
+    "Mozilla/5.0 (Linux; Android 14; K; wv) AppleWebKit/537.36 Chrome/130.0 Mobile Safari/537.36 Bytespider",
+    "Mozilla/5.0 (Linux; Android 7.0; Moto G (4) Build/MRA58N) Chrome/98.0 Mobile Safari/537.36 Chrome-Lighthouse",
 ]
+ANDROID = "Mozilla/5.0 (Linux; Android 15; {}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/142.0 Mobile Safari/537.36"
 PEOPLE = [
     "",
     "curl/8.5.0",
     "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0",
     "Mozilla/5.0 (Linux; Android 10; CUBOT X30) AppleWebKit/537.36 Chrome/120.0 Mobile Safari/537.36",
     "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) Mobile/15E148 [FBAN/FBIOS;FBAV/440]",
+    ANDROID.format("CPH2557 Build/AP3A.240617.008; wv") + " Instagram 406.0",
+    ANDROID.format("CPH2557 Build/AP3A.240617.008"),
+    ANDROID.format("Pixel 9; wv") + " MetaIAB Facebook",
+    ANDROID.format("K") + " Viber/22.9.0.0",
+    ANDROID.format("K; wv") + " WhatsApp/2.25",
+    "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Tumblr/33.1",
 ]
 
 
@@ -69,6 +80,16 @@ def test_trailing_punctuation_is_forgiven(client, tail):
 def test_unknown_codes_are_404(client, path):
     make(alias="sale")
     assert client.get(f"/s/{path}").status_code == 404
+
+
+def test_the_short_domain_s_root_redirects_if_it_is_told_where(client, settings):
+    settings.SHORT_DOMAIN = "go.example"
+    assert client.get("/", headers={"host": "go.example"}).status_code == 404
+    settings.SHORT_DOMAIN_REDIRECT = "https://company.example/"
+    response = client.get("/", headers={"host": "go.example"})
+    assert (response.status_code, response.get("Location")) == (302, "https://company.example/")
+    assert client.get("/unknown", headers={"host": "go.example"}).status_code == 404
+    assert client.get("/s/").status_code == 404
 
 
 def test_a_plus_shows_where_a_link_leads_and_uses_no_visit(client):
@@ -148,8 +169,8 @@ def test_a_flush_that_fails_half_way_neither_loses_nor_repeats_a_visit(client, m
             raise OperationalError
         store(batch)
 
-    monkeypatch.setattr(counts, "BATCH", 1)
-    monkeypatch.setattr(counts, "_store", flaky)
+    monkeypatch.setattr(counters, "BATCH", 1)
+    monkeypatch.setattr(counts.COUNTER, "store", flaky)
     with pytest.raises(OperationalError):
         counts.flush()
     counts.flush()
