@@ -1,8 +1,7 @@
 """The lines that make a site's own web server pass the pages' folder on to Linkloom."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.template.loader import render_to_string
@@ -31,12 +30,12 @@ class Folder(NamedTuple):
     """A part of a website that is passed on. `https://www.acme.example/areas/` gives the values in the comments."""
 
     host: str  # "www.acme.example"
-    path: str  # "/areas", or empty for the whole host.
+    path: str  # "/areas", or empty for the whole host. It has no percent-escapes.
 
     @classmethod
     def at(cls, pages_url: str) -> "Folder":
         parts = urlsplit(pages_url)
-        return cls(parts.netloc, parts.path.removesuffix("/"))
+        return cls(parts.netloc, unquote(parts.path).removesuffix("/"))
 
 
 def default_upstream() -> Upstream:
@@ -46,13 +45,13 @@ def default_upstream() -> Upstream:
     return Upstream(f"https://{settings.ADMIN_HOSTS[0]}", keeps_host=True)
 
 
-def proxy_lines(web_server: str, folders: Iterable[Folder], upstream: Upstream, secret: str) -> str:
+def proxy_lines(web_server: str, folder: Folder, upstream: Upstream, secret: str) -> str:
     """Return the configuration for one of WEB_SERVERS.
 
-    Nothing is quoted, because every value has been checked to hold only what a host's name or a slug may.
+    Nothing needs escaping: beside letters and digits, a folder's name may have only spaces and `-._~`.
     """
     context = {
-        "folders": folders,
+        "folder": folder,
         "upstream": upstream,
         "secret": secret,
         "secret_header": SECRET_HEADER,

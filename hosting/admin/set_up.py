@@ -11,7 +11,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
+from directories.domains import is_released
 from directories.models import Site
+from directories.pages_urls import display_pages_url
 from hosting import proxies
 from hosting.admin import may_set_up
 from hosting.models import ProxySecret, new_secret
@@ -51,6 +53,9 @@ def set_up(request: HttpRequest, site_id: int) -> HttpResponse:
     site = get_object_or_404(Site, pk=site_id)
     if not may_set_up(request, site):
         raise PermissionDenied
+    if not site.has_pages or is_released(site.domain):
+        messages.warning(request, f"{site.name} has no pages of its own, so there is nothing to set up.")
+        return redirect(f"admin:directories_{site.kind}_change", site.pk)
     if request.method == "POST":
         _replace_secret(request, site)
         return redirect(request.get_full_path())
@@ -58,12 +63,19 @@ def set_up(request: HttpRequest, site_id: int) -> HttpResponse:
         **admin.site.each_context(request),
         "title": f"Set up {site.name}",
         "site": site,
-        "home": page_url(site),
+        "home": display_pages_url(page_url(site)),
         "sitemap": page_url(site, "/sitemap.xml"),
+        "former_folders": _former_folders(site),
         "linkloom_host": proxies.default_upstream().host,
         **_proxy_section(request, site),
     }
     return TemplateResponse(request, "admin/hosting/set_up.html", context)
+
+
+def _former_folders(site: Site) -> list[str]:
+    """Return the subfolders that the pages have left. They redirect for as long as their own lines stay in place."""
+    left = site.former_pages_urls.exclude(url=page_url(site)).order_by("url").values_list("url", flat=True)
+    return [display_pages_url(url) for url in left if Folder.at(url).path]
 
 
 def _proxy_section(request: HttpRequest, site: Site) -> dict[str, Any]:
@@ -76,7 +88,7 @@ def _proxy_section(request: HttpRequest, site: Site) -> dict[str, Any]:
         return section
     upstream = form.upstream()
     recipes = [
-        {"name": name, "label": label, "lines": proxies.proxy_lines(name, [folder], upstream, secret)}
+        {"name": name, "label": label, "lines": proxies.proxy_lines(name, folder, upstream, secret)}
         for name, label in proxies.WEB_SERVERS.items()
     ]
     return section | {"upstream": upstream, "recipes": recipes}
