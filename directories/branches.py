@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .domains import clean_domain
+from .domains import OnSharedSite, clean_domain
 from .errors import InvalidValue
 from .models import Branch, Site
 from .profiles.time_zones import time_zone_at
@@ -22,6 +22,15 @@ def branch_time_zone(branch: Mapping[str, Any]) -> str:
     if branch.get("hours") or branch.get("special_hours"):
         return time_zone_at(branch["latitude"], branch["longitude"])
     return ""
+
+
+def is_on_shared_site(web_page: str) -> bool:
+    """Say whether a web page is on a social network, or another site where many businesses have one."""
+    try:
+        clean_domain(web_page)
+    except InvalidValue as error:
+        return isinstance(error, OnSharedSite)
+    return False
 
 
 def is_on_domain(web_page: str, domain: str) -> bool:

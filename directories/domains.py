@@ -20,6 +20,16 @@ SHARED_SITES = frozenset(
 _HOST = re.compile(r"(?:(?!-)[a-z0-9-]{1,63}(?<!-)\.)+(?:[a-z]{2,63}|xn--[a-z0-9-]{1,59})")
 _SCHEME = re.compile(r"https?:/*", re.IGNORECASE)
 RELEASED = ".released.invalid"
+_NO_WEBSITE = frozenset({"", "-", "n/a", "na", "no", "none", "no website", "null"})
+
+
+class OnSharedSite(InvalidValue):
+    """An address is a page on one of `SHARED_SITES`. It can be a listing's web page, but gives no domain."""
+
+
+def says_no_website(text: str) -> bool:
+    """Say whether a website cell is empty, or holds what people type in place of nothing."""
+    return text.lower() in _NO_WEBSITE
 
 
 def clean_domain(text: str) -> str:
@@ -33,7 +43,7 @@ def clean_domain(text: str) -> str:
         raise InvalidValue(f"“{text[:80]}” is not a domain such as acme.example")
     owner = ".".join(host.split(".")[-2:])  # The owner of m.facebook.com is facebook.com.
     if owner in SHARED_SITES:
-        raise InvalidValue(f"“{text[:80]}” is a page on {owner}, not the business's own domain")
+        raise OnSharedSite(f"“{text[:80]}” is a page on {owner}, not the business's own domain")
     if host.endswith(".localhost"):
         raise InvalidValue(f"{host} is an address for previews; leave out “.localhost”")
     if any(host == admin.removeprefix("www.") for admin in settings.ADMIN_HOSTS):

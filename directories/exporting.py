@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from tables import csv_lines
 
+from .branches import is_on_shared_site
 from .bulk import Values
 from .importing import FORMATS, ImportPlan
 from .importing.formats import EXTRA_PREFIX
@@ -50,11 +51,11 @@ def _keywords(rows: QuerySet) -> Iterator[Values]:
 
 
 def _texts(rows: QuerySet) -> Iterator[Values]:
-    """Yield each text with its site's domain, since a customer and a directory may share an id."""
+    """Yield each text with its site's domain, since a customer and a directory may share an id. Else it has the id."""
     town = cache(ScopeFinder(ImportPlan()).locality_cell)
-    scope = "site__domain", "keyword__phrase", "locality__key"
-    for domain, phrase, locality, text in rows.order_by(*scope).values_list(*scope, "text"):
-        yield {"site": domain, "keyword": phrase, "locality": locality and town(locality), "text": text}
+    scope = "site__domain", "site__key", "keyword__phrase", "locality__key"
+    for domain, key, phrase, locality, text in rows.order_by(*scope).values_list(*scope, "text"):
+        yield {"site": domain or key, "keyword": phrase, "locality": locality and town(locality), "text": text}
 
 
 def _sites(rows: QuerySet) -> list[Values]:
@@ -84,16 +85,27 @@ def _customers(customers: list[Values]) -> Iterator[Values]:
         branches = sorted(branches_by_customer[customer["id"]], key=lambda branch: branch["key"])
         # The branch that came with its customer has no id, and goes by the customer's unless another has that.
         spare_id = "" if any(branch["key"] == customer["key"] for branch in branches) else customer["key"]
+        websites = _websites(customer, branches)
         for branch in branches:
             ids = {"id": customer["key"], "branch_id": branch["key"] or spare_id}
-            yield customer | _branch_cells(branch, customer, placer) | ids
+            yield customer | _branch_cells(branch, customer, placer) | ids | {"domain": websites[branch["id"]]}
+
+
+def _websites(customer: Values, branches: list[Values]) -> dict[int, str]:
+    """Return each branch's website cell, by row id: its web page, unless that would be read as another domain."""
+    domain = customer["domain"]
+    cells = {one["id"]: one["web_page"] if domain_of_page(one["web_page"]) == domain else "" for one in branches}
+    shared = {one["id"]: one["web_page"] for one in branches if is_on_shared_site(one["web_page"])}
+    # A page on a social network gives no domain. So a listing can have those, if another open branch gives its own.
+    gives_domain = any(one["status"] == Branch.Status.OPEN and one["id"] not in shared for one in branches)
+    if customer["hosting"] == Site.Hosting.LISTING and (gives_domain or not domain):
+        cells |= shared
+    return {row_id: cell or domain for row_id, cell in cells.items()}
 
 
 def _branch_cells(branch: Values, customer: Values, placer: Placer) -> Values:
-    has_own_page = branch["web_page"] and domain_of_page(branch["web_page"]) == customer["domain"]
     cells = branch | {
         "name": branch["name"] or customer["name"],
-        "domain": branch["web_page"] if has_own_page else customer["domain"],
         "status": customer["status"] if branch["status"] == Branch.Status.OPEN else Site.Status.QUIT.value,
         "hide_address": write_cell(branch["hide_address"]),
         "localities": placer.locality_names(branch["locality_keys"], branch) if branch["locality_keys"] else "",

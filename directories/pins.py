@@ -11,7 +11,7 @@ from .models import Branch, Keyword, OptOut, Pin, Scope, Site
 
 def with_branches(pins: QuerySet) -> QuerySet:
     """Read, along with the pins, all that `plain_obstacle` needs."""
-    branches = Branch.objects.only("customer", "status", "country", "latitude", "longitude")
+    branches = Branch.objects.only("customer", "status", "web_page", "country", "latitude", "longitude")
     return pins.select_related("customer", "directory").prefetch_related(Prefetch("customer__branches", branches))
 
 
@@ -30,6 +30,8 @@ def plain_obstacle(pin: Pin) -> str:
         branches = [branch for branch in branches if branch.country in ("", directory.country)]
     if not branches:
         return f"the customer has no open branch in {country_name(directory.country) or 'any country'}"
+    if not (customer.domain or any(branch.web_page for branch in branches)):
+        return "the customer is a listing with no web page, so there is nothing to link to"
     if directory.scope == Scope.LOCAL:
         miles = min(great_circle_miles(branch, directory) for branch in branches)
         if miles > directory.radius_miles:

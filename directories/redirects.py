@@ -23,7 +23,7 @@ def move_domains(moves: Sequence[Move], newly_held: Iterable[str] = ()) -> None:
     A domain stops redirecting once any site holds it, through a move or as a new site's (`newly_held`).
     """
     held = {*newly_held, *(move.new for move in moves)}
-    left = [move for move in moves if move.old not in held and not is_released(move.old)]
+    left = [move for move in moves if move.old and move.old not in held and not is_released(move.old)]
     bulk.delete(FormerDomain.objects.all(), "domain", held | {move.old for move in left})
     bulk.insert(FormerDomain, [{"site_id": move.row_id, "domain": move.old} for move in left])
 

@@ -22,6 +22,12 @@ class Upload(NamedTuple):
     files: list[InputFile]
     sync: bool  # Retire the rows that the files lack.
     branches: bool  # Rows that share a domain are branches of one customer.
+    list_without_site: bool = False  # A row with no domain of its own becomes a listing.
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        """Its choices, as arguments for the importer."""
+        return {"sync": self.sync, "branches": self.branches, "list_without_site": self.list_without_site}
 
 
 def _path(token: uuid.UUID, user_id: object) -> Path:
@@ -51,7 +57,7 @@ def _write(upload: Upload, path: Path) -> None:
             old.unlink(missing_ok=True)
     with zipfile.ZipFile(path, "w") as archive:
         listing = [(file.name, file.screen, file.mapping, file.table_name) for file in upload.files]
-        archive.writestr("about", json.dumps({"sync": upload.sync, "branches": upload.branches, "files": listing}))
+        archive.writestr("about", json.dumps({**upload.flags, "files": listing}))
         for number, file in enumerate(upload.files):
             archive.writestr(str(number), file.data)
 
@@ -66,7 +72,7 @@ def fetch(token: uuid.UUID, user_id: object) -> Upload:
         files = [
             InputFile(name, archive.read(str(number)), *rest) for number, (name, *rest) in enumerate(about["files"])
         ]
-    return Upload(files, about["sync"], about.get("branches", False))
+    return Upload(files, about["sync"], about.get("branches", False), about.get("list_without_site", False))
 
 
 def _expired(path: Path) -> bool:

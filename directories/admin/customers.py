@@ -46,6 +46,19 @@ class CustomerStatusFilter(StatusFilter):
         return super().queryset(request, queryset)
 
 
+class HostingFilter(admin.SimpleListFilter):
+    title = parameter_name = "hosting"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [*Customer.Hosting.choices, ("unlinked", "Listing with no web page")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if self.value() == "unlinked":
+            with_page = Branch.objects.filter(status=Branch.Status.OPEN).exclude(web_page="")
+            return queryset.filter(domain="").exclude(pk__in=with_page.values("customer"))
+        return queryset.filter(hosting=self.value()) if self.value() else queryset
+
+
 class OptedOutFilter(admin.SimpleListFilter):
     title = "opt-out"
     parameter_name = "opted_out"
@@ -114,6 +127,7 @@ class CustomerAdmin(SearchesBranches, SiteAdmin):
     list_display = ["name", "website", "where", "standing", "opt_out"]
     list_filter = [
         CustomerStatusFilter,
+        HostingFilter,
         OptedOutFilter,
         ChainFilter,
         ("branches__state", FoldedValues),
@@ -182,12 +196,13 @@ class CustomerAdmin(SearchesBranches, SiteAdmin):
                 ("Where it is", {"description": PLACE_ADVICE, "fields": place}),
                 ("Phone and hours", {"fields": CONTACT_FIELDS}),
             ]
-            profile = ["special_hours", "web_page", *profile]
+            profile, first = ["special_hours", *profile], ["name", "hosting", "domain", "web_page", "status"]
         else:
             branches = "its_branches" if self.has_change_permission(request, site) else "its_branches_to_view"
             of_branches = [("Where it is", {"fields": [branches]})]
+            first = ["name", "hosting", "domain", "status"]
         return [
-            (None, {"fields": ["name", "domain", "status"]}),
+            (None, {"fields": first}),
             *of_branches,
             (
                 "What it offers",

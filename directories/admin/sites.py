@@ -65,7 +65,7 @@ class SiteAdmin(SearchesAddresses, TableAdmin):
 
     @admin.display(description="Domain", ordering="domain")
     def website(self, site: Site) -> str:
-        return site.display_domain
+        return site.display_domain if site.has_pages else f"{site.display_domain or 'None'} (listing)"
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         """Return the form's sections. Whoever may only view gets none of the fields that add images."""

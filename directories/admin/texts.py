@@ -31,7 +31,7 @@ PREVIEW_ADDRESS = "_preview_address"
 
 
 def _site_label(site: Any) -> str:
-    return f"{site.name} ({site.display_domain})"
+    return f"{site.name} ({site.display_domain or f'id {site.key}'})"
 
 
 class SitePicker(AutocompleteSelect):

@@ -47,7 +47,7 @@ def _plan(upload: "Upload", sheets: list["Sheet"]) -> "ImportPlan":
     """Plan an upload's import against the catalogue as it is now."""
     from ..importing import plan_import
 
-    return plan_import(sheets, sync=upload.sync, branches=upload.branches, keep_gazetteer=True)
+    return plan_import(sheets, keep_gazetteer=True, **upload.flags)
 
 
 class TableAdmin(CatalogueAdmin):
@@ -96,7 +96,8 @@ class TableAdmin(CatalogueAdmin):
                 files = self._posted_files(request)
                 with suppress(ColumnsUnclear):
                     self._check_permission(request, *(sheet.table_name for sheet in read_sheets(files)))
-                token = keep(Upload(files, "sync" in request.POST, "branches" in request.POST), request.user.pk)
+                flags = {name: name in request.POST for name in ("sync", "branches", "list_without_site")}
+                token = keep(Upload(files, **flags), request.user.pk)
             except CatalogueRefusal as refusal:
                 errors = str(refusal).splitlines()
             else:
@@ -124,7 +125,7 @@ class TableAdmin(CatalogueAdmin):
                 return redirect(request.path)
             outcome = outcome_of(token)
             if outcome:
-                context = {**outcome._asdict(), "hold": holds.notice(), "branches": upload.branches}
+                context = {**outcome._asdict(), "hold": holds.notice(), **upload.flags}
                 return self._upload_page(request, "import_result.html", "Imported", token, sheets, context)
             plan = _plan(upload, sheets)
         except ColumnsUnclear as refusal:
@@ -139,8 +140,7 @@ class TableAdmin(CatalogueAdmin):
             # What is lost or altered matters more to a reviewer than what is new.
             "changes": sorted(plan.changes, key=lambda edit: ["retired", "changed", "added"].index(edit.action)),
             "hold": holds.describe(plan.held, beforehand=True) if plan.held else "",
-            "sync": upload.sync,
-            "branches": upload.branches,
+            **upload.flags,
             "files": zip(upload.files, sheets, strict=True),
         }
         return self._upload_page(request, "import_preview.html", "Check the import", token, sheets, context)
@@ -160,7 +160,9 @@ class TableAdmin(CatalogueAdmin):
             self._check_permission(request, table_name)
             form = MappingForm(request.POST or None, upload.files[number], table_name)
             if form.is_bound and table_name == "customers":
-                upload = upload._replace(branches="branches" in request.POST)
+                upload = upload._replace(
+                    branches="branches" in request.POST, list_without_site="list_without_site" in request.POST
+                )
             if "forget" in request.POST or form.is_valid():
                 file = form.unmapped_file() if "forget" in request.POST else form.mapped_file()
                 upload.files[number] = file
@@ -171,7 +173,7 @@ class TableAdmin(CatalogueAdmin):
         except (CatalogueRefusal, TableError) as refusal:
             return self._start_again(request, refusal)
         shown, folded = form.questions()
-        context = {"form": form, "shown": shown, "folded": folded, "branches": upload.branches}
+        context = {"form": form, "shown": shown, "folded": folded, **upload.flags}
         return self.page(request, "import_mapping.html", "Choose the columns", **context)
 
     def _table_of(self, file: "InputFile") -> str:
@@ -247,8 +249,7 @@ class TableAdmin(CatalogueAdmin):
             forbidden = "deletes texts"
         previewed = request.POST.get("fingerprint")
         is_ready = not forbidden and previewed == plan.fingerprint()
-        user, sync, branches = request.user.get_username(), upload.sync, upload.branches
-        if is_ready and import_once(token, sheets, user, sync=sync, branches=branches, previewed=previewed):
+        if is_ready and import_once(token, sheets, request.user.get_username(), previewed=previewed, **upload.flags):
             return
         if outcome_of(token):
             self.message_user(request, "This upload was already imported, and was not imported twice.", messages.INFO)

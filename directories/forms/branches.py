@@ -15,7 +15,7 @@ from common.domains import display_domain
 from common.hours import HoursRow, read_special_days, read_week, special_rows, week_rows
 from common.phones import display_phone
 
-from ..branches import is_on_domain
+from ..branches import is_on_domain, is_on_shared_site
 from ..models import Branch, Locality
 from ..models.branches import MAX_BRANCHES
 from ..placing import PLACE_CELLS, Placer
@@ -99,7 +99,9 @@ class BranchFields(CatalogueForm):
         widget=HoursInput(_special_days_in_words),
         help_text="One date on each line, such as “2027-12-24: 9am-1pm” or “2027-12-25: closed”.",
     )
-    web_page = line_field(help_text="This branch's own page on the customer's website.")
+    web_page = line_field(
+        help_text="This branch's own page on the customer's website. With no domain, its page on a social network."
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -115,8 +117,8 @@ class BranchFields(CatalogueForm):
         """Return the branch to edit, which has no `pk` if it is new."""
         raise NotImplementedError
 
-    def customer_domain(self) -> str:
-        """Return the domain that the branch's customer will have, or "" if its field is invalid."""
+    def customer_domain(self) -> str | None:
+        """Return the domain that the branch's customer will have, or None if its field is invalid."""
         raise NotImplementedError
 
     def _as_typed(self) -> dict[str, Any]:
@@ -190,8 +192,10 @@ class BranchFields(CatalogueForm):
     def _web_page(self, data: dict[str, Any]) -> str:
         """Refuse a new page on another domain. In a file, one column holds both the page and the customer's domain."""
         page, domain = data["web_page"], self.customer_domain()
-        if not page or not domain or is_on_domain(page, domain):
+        if not page or domain is None or is_on_domain(page, domain) or (not domain and is_on_shared_site(page)):
             return page
+        if "web_page" in self.changed_data and not domain:
+            raise ValidationError("This is a website of its own. Give it as the customer's domain too.")
         if "web_page" in self.changed_data:
             raise ValidationError(f"This page is not on the customer's domain, {display_domain(domain)}.")
         is_left_behind = is_on_domain(page, self.branch.customer.domain)  # That is still the old domain.
@@ -242,8 +246,8 @@ class BranchForm(BranchFields):
         """Return the branch's customer, or None if a new branch has no valid one."""
         return self.instance.customer if self.instance.pk else self.cleaned_data.get("customer")
 
-    def customer_domain(self) -> str:
-        return customer.domain if (customer := self._customer()) else ""
+    def customer_domain(self) -> str | None:
+        return customer.domain if (customer := self._customer()) else None
 
     def clean_customer(self) -> Any:
         customer = self.cleaned_data["customer"]

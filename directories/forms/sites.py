@@ -7,8 +7,10 @@ from django import forms
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db.models import Count
+from django.utils.text import slugify
 
 from .. import values
+from ..branches import is_on_shared_site
 from ..domains import clean_domain, is_released
 from ..edits import unable_to_return, with_page_on
 from ..keys import key_from_domain
@@ -27,6 +29,7 @@ HELD = (
     "It went missing from the list and its withdrawal is held, so its site is still up. "
     "To withdraw it now, use “Mark selected customers as quit” in the list."
 )
+AS_WEB_PAGE = "Leave this empty, choose “Listing only”, and give that address as its web page."
 
 
 def business_types() -> list[tuple[str, str]]:
@@ -60,6 +63,8 @@ class SiteForm(ProfileFields):
             status.choices = [choice for choice in Site.Status.choices if choice[0] in self.statuses]
 
     def clean_domain(self) -> str:
+        if not self.cleaned_data["domain"]:
+            return ""  # Only a customer's field lets that through.
         domain = checked(clean_domain, self.cleaned_data["domain"])
         if holder := self.others(Site).filter(domain=domain).first():
             raise ValidationError(f"This domain belongs to the {holder.kind} “{holder.name}” (id {holder.key}).")
@@ -80,7 +85,8 @@ class SiteForm(ProfileFields):
         data = super().clean()
         if "domain" in data and "key" in data:
             same_kind = self.others(Site).filter(kind=self.instance.kind)
-            data["key"] = data["key"] or key_from_domain(data["domain"], lambda key: same_kind.filter(key=key).exists())
+            stem = data["domain"] or slugify(data.get("name", ""), allow_unicode=True) or "listing"
+            data["key"] = data["key"] or key_from_domain(stem, lambda key: same_kind.filter(key=key).exists())
             if holder := same_kind.filter(key=data["key"]).first():
                 self.add_error("key", f"“{holder.name}” already has the id {data['key']}.")
         if data.get("status") == Site.Status.ACTIVE and is_released(data.get("domain", "")):
@@ -93,6 +99,12 @@ class CustomerForm(SiteForm):
 
     statuses = [Site.Status.ACTIVE, Site.Status.QUIT]
 
+    hosting = forms.ChoiceField(
+        required=False,
+        choices=[(Site.Hosting.PAGES, "Pages"), (Site.Hosting.LISTING, "Listing only")],
+        initial=Site.Hosting.PAGES,
+        help_text="A listing has no pages here. Directories show it, and link to its web page or else to its domain.",
+    )
     business_type = forms.ChoiceField(
         required=False, choices=business_types, help_text="One of schema.org's kinds of local business."
     )
@@ -113,6 +125,21 @@ class CustomerForm(SiteForm):
         super().__init__(*args, **kwargs)
         if self.instance.withdrawal_held and "status" in self.fields:
             self.fields["status"].help_text = HELD
+        if domain := self.fields.get("domain"):
+            domain.required = False
+            domain.help_text += " A listing may have none."
+            self.fields["key"].help_text = "How an import recognises this row. Empty: the domain, or else the name."
+
+    def clean_hosting(self) -> str:
+        return self.cleaned_data["hosting"] or self.instance.hosting
+
+    def clean_domain(self) -> str:
+        try:
+            return super().clean_domain()
+        except ValidationError as error:
+            if is_on_shared_site(self.cleaned_data["domain"]):
+                raise ValidationError(f"{error.message} {AS_WEB_PAGE}") from None
+            raise
 
     def clean_status(self) -> str:
         status = self.cleaned_data["status"]
@@ -145,7 +172,19 @@ class CustomerForm(SiteForm):
             self._check_keyword_count(data)
         if self.instance.pk and data.get("domain", self.instance.domain) != self.instance.domain:
             self._warn_of_dropped_web_pages()
+        if data.keys() >= {"hosting", "domain"}:
+            self._check_hosting(data)
         return data
+
+    def _check_hosting(self, data: dict[str, Any]) -> None:
+        """Refuse pages with no domain, and say what a change of hosting will do."""
+        has_pages = data["hosting"] == Site.Hosting.PAGES
+        if has_pages and not data["domain"]:
+            self.add_error("domain", "Pages need a domain. Give one, or set the hosting to “Listing only”.")
+        elif self.instance.pk and has_pages and not self.instance.has_pages:
+            self.warnings.append("the next build gives it pages, and directories will link to those")
+        elif self.instance.pk and not has_pages and self.instance.has_pages:
+            self.warnings.append(f"the next build removes its pages on {self.instance.display_domain}")
 
     def _check_keyword_count(self, data: dict[str, Any]) -> None:
         count = len(data["keywords"]) + data["categories"].aggregate(count=Count("keywords"))["count"]
@@ -167,8 +206,14 @@ class OneBranchCustomerForm(BranchFields, CustomerForm):
     def stored_branch(self) -> Branch:
         return (self.instance.pk and self.instance.branches.order_by("pk").first()) or Branch()
 
-    def customer_domain(self) -> str:
-        return self.cleaned_data.get("domain", "")
+    def customer_domain(self) -> str | None:
+        return self.cleaned_data.get("domain")
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        if data.get("domain") == data.get("web_page") == "":
+            self.warnings.append("it has no web page, so directories show it only in their full lists, without a link")
+        return data
 
     def _warn_of_dropped_web_pages(self) -> None:
         if "web_page" not in self.changed_data:  # Else the user has seen to it.

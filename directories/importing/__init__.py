@@ -49,16 +49,24 @@ __all__ = [
 
 
 def plan_import(
-    sheets: Sequence[Sheet], *, sync: bool = False, keep_gazetteer: bool = False, branches: bool = False
+    sheets: Sequence[Sheet],
+    *,
+    sync: bool = False,
+    keep_gazetteer: bool = False,
+    branches: bool = False,
+    list_without_site: bool = False,
 ) -> ImportPlan:
     """Work out what importing the sheets would do, without writing anything.
 
     With `sync`, the stored rows that are missing from a given table are retired. Without it, `keep_gazetteer`
     stops a localities file from replacing the built-in localities. With `branches`, every customers file is read
-    as branches, and not only those that say so themselves.
+    as branches, and not only those that say so themselves. With `list_without_site`, a customer that has no
+    domain of its own becomes a listing.
     """
     if branches:
         sheets = [replace(sheet, has_branches=True) for sheet in sheets]
+    if list_without_site:
+        sheets = [replace(sheet, list_without_site=True) for sheet in sheets]
     plan = ImportPlan(category_spellings=category_spellings(sheets))
     given = {name: [sheet for sheet in sheets if sheet.table_name == name] for name in FORMATS}
     for sheet in sheets:
@@ -90,6 +98,7 @@ def import_sheets(
     skip_invalid: bool = False,
     keep_gazetteer: bool = False,
     branches: bool = False,
+    list_without_site: bool = False,
     previewed: str = "",
 ) -> ImportPlan:
     """Plan and apply an import in one transaction, and return the plan.
@@ -101,7 +110,9 @@ def import_sheets(
     """
     author = Author(user, IMPORT_SOURCE + ", ".join(sheet.name for sheet in sheets))
     with explaining_failures(), writing(author) as journal:
-        plan = plan_import(sheets, sync=sync, keep_gazetteer=keep_gazetteer, branches=branches)
+        plan = plan_import(
+            sheets, sync=sync, keep_gazetteer=keep_gazetteer, branches=branches, list_without_site=list_without_site
+        )
         if plan.errors and not skip_invalid:
             return plan
         if previewed and previewed != plan.fingerprint():

@@ -139,9 +139,10 @@ def _set_own_values(customer: Candidate, all_rows: Sequence[IncomingRow]) -> Non
     stored, deciding = customer.stored, _deciding(customer)
     rows = [branch.row for branch in deciding if branch.row]
     are_all = len(rows) == len(deciding)
-    domains = Counter(row.values["domain"] for row in rows)
+    domains = Counter(row.values["domain"] for row in rows if row.values["domain"])
+    with_none = "" if rows and are_all else stored["domain"]
     customer.values = {
-        "domain": commonest("domain", domains, customer.warn) if domains else stored["domain"],
+        "domain": commonest("domain", domains, customer.warn) if domains else with_none,
         **agreed_profile(customer, rows, are_all=are_all),
         **united_list("categories", rows, stored, are_all=are_all),
         **united_list("keywords", rows, stored, are_all=are_all),
@@ -187,11 +188,10 @@ def _keeps_its_name(customer: Candidate, name_from_rows: str) -> bool:
 
 
 def _set_web_pages(customer: Candidate, reader: BranchReader) -> None:
-    domains = customer.values["domain"], customer.stored.get("domain", "")
     for branch in customer.branches:
         if branch.row:
             causes = list[str]()
-            branch.values |= reader.web_page(branch.row.cells, branch.stored, *domains, causes.append)
+            branch.values |= reader.web_page(branch.row.cells, branch.stored, customer, causes.append)
             customer.warnings += map(branch.row.problem, causes)
 
 

@@ -11,6 +11,8 @@ from ..branches import branch_time_zone
 from ..bulk import Values
 from ..errors import InvalidValue
 from ..placing import PLACE_CELLS, Placer
+from .candidates import Candidate
+from .hosting import LISTING, hosting_after
 from .profile_values import Cells, Warn, branch_profile, warn_of_cell, web_page_values
 from .staff_decisions import hidden_by_staff
 
@@ -25,7 +27,7 @@ class BranchReader:
     """Reads the branches of one import."""
 
     placer: Placer
-    keeps_web_pages: bool  # It does once the catalogue reads the new columns.
+    keeps_web_pages: bool  # It does once the catalogue reads the new columns. A listing's are always kept.
 
     def values(self, cleaned: Values, cells: Cells, stored: Values, warn: Warn) -> Values:
         """Return the branch's address, position, service area, phone and hours, or raise `InvalidValue`."""
@@ -40,11 +42,13 @@ class BranchReader:
         values["time_zone"] = _time_zone(stored | values, stored)
         return values
 
-    def web_page(self, cells: Cells, stored: Values, domain: str, stored_domain: str, warn: Warn) -> Values:
-        """Return the branch's web page, given the domain that its customer will have and the one that it has."""
-        if not self.keeps_web_pages:
+    def web_page(self, cells: Cells, stored: Values, customer: Candidate, warn: Warn) -> Values:
+        """Return the branch's web page. Its customer must have its domain and profile by now."""
+        was_or_is_listing = LISTING in (customer.stored.get("hosting"), hosting_after(customer.values, customer.stored))
+        if not (self.keeps_web_pages or was_or_is_listing):
             return {}
-        return web_page_values(cells["domain"], stored.get("web_page", ""), domain, stored_domain, warn)
+        domains = customer.values["domain"], customer.stored.get("domain", "")
+        return web_page_values(cells.get("domain", ""), stored.get("web_page", ""), *domains, warn)
 
     @cached_property
     def _hidden_by_staff(self) -> set[int]:

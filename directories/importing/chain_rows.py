@@ -55,7 +55,7 @@ def _adding_to(stored: Values, row: IncomingRow) -> Candidate:
     customer = Candidate("customer", [row], stored, keyword_rows=[row], keeps_keywords=True)
     customer.values = {
         "name": stored["name"],
-        "domain": row.values["domain"],
+        "domain": row.values["domain"] or stored["domain"],
         **agreed_profile(customer, [row], are_all=False),
         **united_list("categories", [row], stored, are_all=False),
         **united_list("keywords", [row], stored, are_all=False),

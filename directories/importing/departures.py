@@ -49,7 +49,7 @@ def plan_departures(
             values = {"status": STATUS_AFTER_LEAVING[kind], "went_missing": kind == "customer"}
         if _can_be_held(site):
             values["withdrawal_held"] = holding
-        if taker := candidates_by_domain.get(site["domain"]):
+        if site["domain"] and (taker := candidates_by_domain.get(site["domain"])):
             values["domain"] = released_domain(site["id"])
             cause = f"it takes the domain of “{site['name']}” (id {site['key']}), which has left"
             plan.warnings.append(taker.row.problem(cause))

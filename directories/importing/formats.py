@@ -132,6 +132,7 @@ FORMATS = {
             "booking_url": ["booking link", "booking page", "appointment url"],
             "enquiry_email": ["inquiry email"],
             "business_type": [],
+            "hosting": [],
             "weight": [],
             "noindex_without_text": [],
         },

@@ -19,7 +19,7 @@ IF_BRANCHES = f"if they are branches of one business, {AS_BRANCHES}"
 
 def identify_customers(plan: ImportPlan, rows: Sequence[IncomingRow], stored_by_key: dict[str, Values]) -> None:
     """Give each row its customer's key, and refile in `stored_by_key` each customer that gets its first id."""
-    stored_by_domain = {stored["domain"]: stored for stored in stored_by_key.values()}
+    stored_by_domain = {stored["domain"]: stored for stored in stored_by_key.values() if stored["domain"]}
     _recognise_by_domain(rows, stored_by_domain, stored_by_key.keys())
     _recognise_chains(rows, stored_by_domain, stored_by_key.keys())
     _follow_first_ids(rows, stored_by_domain, stored_by_key)
@@ -28,7 +28,7 @@ def identify_customers(plan: ImportPlan, rows: Sequence[IncomingRow], stored_by_
 
 def describe_key(row: IncomingRow) -> str:
     """Say what identifies a site's row, for a message: its id, or its domain if it has no id."""
-    if row.raw.cells.get("id"):
+    if row.raw.cells.get("id") or not row.values["domain"]:
         return f"id “{row.key}”"
     return f"domain {display_domain(row.values['domain'])}"
 
@@ -67,14 +67,14 @@ def _recognise_by_domain(
     rows: Sequence[IncomingRow], stored_by_domain: dict[str, Values], stored_keys: Set[str]
 ) -> None:
     """Take each row without a customer's id to be the customer that has its domain, or else a new customer."""
-    ids_in_files = {row.key for row in rows}
-    taken_keys = ids_in_files | set(stored_keys)
+    ids_in_files = {row.key for row in rows if _has_customer_id(row)}
+    taken_keys = {row.key for row in rows} | set(stored_keys)
     # Where only some branches have their customer's id, the others on their domain join them.
     keyed_branches = [(row.values.get("domain", ""), row.key) for row in rows if row.is_branch and row.key]
     keys_by_domain = dict(sorted(keyed_branches, reverse=True))
     for row in rows:
         domain = row.values.get("domain")
-        if _has_customer_id(row) or not domain:
+        if row.key or _has_customer_id(row) or not domain:
             continue
         holder = stored_by_domain.get(domain)
         if row.is_branch and domain in keys_by_domain:

@@ -20,7 +20,8 @@ def settle_domains(candidates: list[Candidate], staying: list[Values]) -> list[C
     competing_ids = {candidate.stored["id"] for candidate in candidates if candidate.stored}
     candidates_by_domain = defaultdict(list)
     for candidate in candidates:
-        candidates_by_domain[candidate.values["domain"]].append(candidate)
+        if candidate.values["domain"]:
+            candidates_by_domain[candidate.values["domain"]].append(candidate)
 
     unsettled = sorted(candidates_by_domain)
     while unsettled:

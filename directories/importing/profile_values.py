@@ -13,6 +13,7 @@ from common.countries import clean_country, is_united_states
 from tables import BadNumber, parse_number
 
 from ..bulk import Values
+from ..domains import says_no_website
 from ..errors import InvalidValue
 from ..models import Site
 from ..profiles.addresses import clean_email, clean_web_address
@@ -77,6 +78,7 @@ SITE_PROFILES = {
         "booking_url": ProfileColumn(clean_web_address),
         "enquiry_email": ProfileColumn(clean_email),
         "business_type": ProfileColumn(clean_business_type),
+        "hosting": ProfileColumn(one_of(*Site.Hosting.values), lambda: Site.Hosting.PAGES.value),
         "weight": ProfileColumn(_clean_weight, lambda: 1),
         "noindex_without_text": ProfileColumn(_clean_flag, bool),
     },
@@ -174,16 +176,19 @@ def web_page_values(typed: str, stored_page: str, domain: str, stored_domain: st
     """Return the web page that a website cell gives a branch. `domain` is the one that its customer will have.
 
     The bare domain names no page. It removes a page on that domain, or on the one that the customer is leaving,
-    but not a page elsewhere, since an export cannot write that in the cell.
+    but not a page elsewhere, since an export cannot write that in the cell. It can for a customer with no domain.
     """
     if typed == stored_page:
         return {}
+    if says_no_website(typed):
+        return {"web_page": ""}
     if typed.lower() == domain:
-        return {"web_page": ""} if stored_page and domain_of_page(stored_page) in (domain, stored_domain) else {}
+        is_replaced = not stored_domain or domain_of_page(stored_page) in (domain, stored_domain)
+        return {"web_page": ""} if stored_page and is_replaced else {}
     try:
         return {"web_page": clean_web_address(typed)}
     except ValueError as error:
-        warn(f"its website gives a domain but no web page: {error}")
+        warn(f"its website gives {'a domain but ' if domain else ''}no web page: {error}")
         return {}
 
 

@@ -37,20 +37,17 @@ def outcome_of(token: uuid.UUID) -> ImportOutcome | None:
     )
 
 
-def import_once(
-    token: uuid.UUID, sheets: Sequence[Sheet], user: str, *, sync: bool, branches: bool, previewed: str
-) -> bool:
+def import_once(token: uuid.UUID, sheets: Sequence[Sheet], user: str, *, previewed: str, **flags: bool) -> bool:
     """Import an upload's valid rows and save its receipt. Return whether this call imported it.
 
-    It does not if another call has, or if the import would no longer do what was `previewed`.
+    It does not if another call has, or if the import would no longer do what was `previewed`. The `flags`
+    are those of `import_sheets`.
     """
     with explaining_failures(), transaction.atomic():
         lock_catalogue()  # The second request of a double click waits here, and then finds the first one's receipt.
         if ImportReceipt.objects.filter(token=token).exists():
             return False
-        plan = import_sheets(
-            sheets, user, sync=sync, branches=branches, skip_invalid=True, keep_gazetteer=True, previewed=previewed
-        )
+        plan = import_sheets(sheets, user, skip_invalid=True, keep_gazetteer=True, previewed=previewed, **flags)
         if plan.applied:
             outcome = ImportOutcome(plan.tallies(), _storable(plan.errors), _storable(plan.warnings))
             ImportReceipt.objects.filter(at__lt=timezone.now() - timedelta(seconds=KEPT_SECONDS)).delete()

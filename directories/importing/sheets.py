@@ -36,6 +36,7 @@ class Sheet:
     layout_name: str = ""  # Set if it is read as another product's export.
     columns_by_header: Mapping[str, str] = field(default_factory=dict)  # Empty for a header that is not read.
     has_unknown_headers: bool = False
+    list_without_site: bool = False  # A customer with no domain of its own becomes a listing.
 
 
 def read_sheet(file: InputFile, table_name: str, read_new_columns: bool, *, keep_records: bool = False) -> Sheet:

@@ -8,6 +8,7 @@ from ..bulk import Values
 from ..errors import InvalidValue
 from .departures import has_left
 from .files import Sheet
+from .hosting import recognise_listings
 from .identity import advice_for_repeat, describe_key, identify_customers, strays_by_customer
 from .keywords import KeywordPlanner, clean_phrase
 from .plan import ImportPlan, Problem
@@ -60,9 +61,10 @@ def match_customers(
 ) -> SitesOfKind:
     """Clean the customers' rows, give each its customer's key, and find the stored customers that are gone."""
     stored_by_key = {site["key"]: site for site in stored if site["kind"] == "customer"}
-    rows = clean_rows([sheet for sheet in sheets if not sheet.has_branches], CUSTOMER_CLEANERS, sync)
+    rows = clean_rows([sheet for sheet in sheets if not sheet.has_branches], CUSTOMER_CLEANERS, sync, ["domain"])
     branch_rows = _clean_branch_rows([sheet for sheet in sheets if sheet.has_branches], sync)
     _split_at_semicolons(rows + branch_rows, keywords)
+    recognise_listings(plan, rows + branch_rows, stored_by_key, any(sheet.list_without_site for sheet in sheets))
     identify_customers(plan, rows + branch_rows, stored_by_key)
     refuse_repeats(rows, describe_key, advice=advice_for_repeat)
     _refuse_whole_customers_among_branches(rows, branch_rows)
@@ -83,7 +85,7 @@ def _shows_several_branches(customer: Values) -> bool:
 
 def _clean_branch_rows(sheets: Sequence[Sheet], sync: bool) -> list[IncomingRow]:
     """Clean rows that are branches. Their `id` is the customer's beside a `branch_id` column, else the branch's."""
-    rows = clean_rows(sheets, BRANCH_CLEANERS, sync)
+    rows = clean_rows(sheets, BRANCH_CLEANERS, sync, ["domain"])
     for row in rows:
         row.is_branch = True
         if "branch_id" in row.raw.cells:

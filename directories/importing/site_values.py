@@ -14,6 +14,7 @@ from ..placing import PLACE_CLEANERS, Placer
 from ..values import MAX_KEYWORDS_PER_CUSTOMER, clean_category, clean_id_cell, clean_miles, clean_text
 from .branch_values import BranchReader
 from .candidates import Candidate, PlannedBranch
+from .hosting import clean_website
 from .keywords import clean_phrase
 from .profile_values import site_profile
 from .rows import CUT_OFF, Cleaners, IncomingRow, one_of
@@ -60,6 +61,7 @@ DIRECTORY_CLEANERS: Cleaners = {
 CUSTOMER_CLEANERS: Cleaners = {
     **_SHARED_CLEANERS,
     **PLACE_CLEANERS,
+    "domain": clean_website,
     "keywords": _clean_phrases,
     "service_miles": lambda text: clean_miles(text) if text else DEFAULT_SERVICE_MILES,
     "status": _clean_status,
@@ -92,7 +94,7 @@ def customer_of_row(row: IncomingRow, stored: Values, reader: BranchReader) -> C
     customer = customer_without_branch(row, stored)
     branch = stored["branches"][0] if stored else {}
     customer.values |= reader.values(cleaned, cells, branch, customer.warn)
-    customer.values |= reader.web_page(cells, branch, cleaned["domain"], stored.get("domain", ""), customer.warn)
+    customer.values |= reader.web_page(cells, branch, customer, customer.warn)
     set_status(customer, cleaned.get("status") or status_when_not_given(stored))
     if customer.values["status"] == "active" and branch.get("status") == "closed":
         reopened = {"status": "open", "went_missing": False, "withdrawal_held": False}

@@ -14,6 +14,7 @@ from .candidates import Candidate
 from .chain_rows import chain_of_row
 from .departures import end_hold, must_hold, plan_departures, restore_held
 from .files import Sheet
+from .hosting import settle_hosting
 from .keywords import KeywordPlanner
 from .localities import import_placer, plan_gazetteer
 from .ownership import settle_domains
@@ -85,7 +86,7 @@ def _candidates(
     for row in accepted(directories.rows):
         with row.refused_if_invalid():
             yield directory_of_row(row, directories.stored_by_key.get(row.key, {}), reader.placer)
-    rows_on_domain = Counter(row.values.get("domain") for row in customers.rows)
+    rows_on_domain = Counter(filter(None, (row.values.get("domain") for row in customers.rows)))
     for row in accepted(customers.rows):
         stored = customers.stored_by_key.get(row.key, {})
         with row.refused_if_invalid():
@@ -105,6 +106,7 @@ def _passes_checks(candidate: Candidate, keywords_per_category: Counter[str]) ->
     try:
         check_domain_is_real(candidate.values)
         if candidate.kind == "customer":
+            settle_hosting(candidate)
             check_keyword_count(candidate.stored | candidate.values, keywords_per_category)
     except InvalidValue as error:
         candidate.refuse(str(error))

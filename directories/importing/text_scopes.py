@@ -115,22 +115,28 @@ class ScopeFinder:
         return [row | changes.get(row["id"], {}) for row in stored] + [edit.new for edit in edits if not edit.row_id]
 
     @cached_property
-    def _site_by_domain(self) -> dict[str, Named]:
+    def _sites(self) -> list[tuple[str, Named]]:
+        """Every site beside its domain, which a listing may lack."""
         sites = self._as_planned(map(dict, Site.objects.values("id", "kind", "key", "domain")), *Site.Kind.values)
-        return {
-            one["domain"]: Named(one["kind"], one["key"], one.get("id"), display_domain(one["domain"])) for one in sites
-        }
+        return [
+            (one["domain"], Named(one["kind"], one["key"], one.get("id"), display_domain(one["domain"]) or one["key"]))
+            for one in sites
+        ]
+
+    @cached_property
+    def _site_by_domain(self) -> dict[str, Named]:
+        return {domain: site for domain, site in self._sites if domain}
 
     @cached_property
     def _sites_by_key(self) -> dict[str, list[Named]]:
         sites = defaultdict(list)
-        for site in sorted(self._site_by_domain.values()):
+        for site in sorted(site for _, site in self._sites):
             sites[site.key].append(site)
         return sites
 
     @cached_property
     def _site_by_former_domain(self) -> dict[str, Named]:
-        by_id = {site.row_id: site for site in self._site_by_domain.values()}
+        by_id = {site.row_id: site for _, site in self._sites}
         # A site's stored domain is a former one if this import moves it.
         owners = [*FormerDomain.objects.values_list("domain", "site"), *Site.objects.values_list("domain", "id")]
         return {domain: by_id[row_id] for domain, row_id in owners if row_id in by_id}

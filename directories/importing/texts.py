@@ -108,7 +108,7 @@ def _plan_removals(plan: ImportPlan, row_ids: set[int], rows: Sequence[IncomingR
             meant.setdefault(tuple(known), set()).add(tuple(part.row_id for part in known.values()))
 
     removed = 0
-    columns = "site__kind", "site__domain", "keyword__phrase", "locality__name", "locality__state"
+    columns = "site__kind", "site__key", "site__domain", "keyword__phrase", "locality__name", "locality__state"
     for stored in Text.objects.order_by("id").values("id", "text", *SCOPE_COLUMNS, *columns):
         is_meant = any(tuple(stored[name] for name in names) in found for names, found in meant.items())
         if stored["id"] in row_ids and not is_meant:
@@ -123,7 +123,9 @@ def _plan_removals(plan: ImportPlan, row_ids: set[int], rows: Sequence[IncomingR
 
 
 def _stored_scope(stored: Values) -> Scope:
-    site = Named(stored["site__kind"], "", stored["site"], display_domain(stored["site__domain"] or ""))
+    site = Named(
+        stored["site__kind"], "", stored["site"], display_domain(stored["site__domain"] or "") or stored["site__key"]
+    )
     keyword = Named("keyword", "", stored["keyword"], stored["keyword__phrase"])
     locality = Named("locality", "", stored["locality"], f"{stored['locality__name']}, {stored['locality__state']}")
     return tuple(part if part.row_id else ANY for part in (site, keyword, locality))

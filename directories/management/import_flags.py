@@ -17,6 +17,7 @@ def add_import_flags(parser: ArgumentParser) -> list[Action]:
         add("--sync", action="store_true", help="also retire the rows missing from a file"),
         add("--skip-invalid", action="store_true", help="import the valid rows when some are not"),
         add("--branches", action="store_true", help="rows that share a domain are one customer's"),
+        add("--list-without-site", action="store_true", help="a customer with no domain of its own becomes a listing"),
         add(
             "--map",
             action="append",
@@ -36,7 +37,7 @@ def import_paths(
     from directories.importing.failures import explaining_failures
     from directories.importing.mapping import read_with_flags
 
-    how = {"sync": flags["sync"], "branches": flags["branches"]}
+    how = {name: flags[name] for name in ("sync", "branches", "list_without_site")}
     with explaining_failures():
         files, passed_over = load_files(map(Path, paths))
         sheets = read_with_flags(files, flags["map"])

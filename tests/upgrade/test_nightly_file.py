@@ -50,7 +50,7 @@ def test_it_imports_as_it_did_in_the_release(upgraded, release_code, nightly_fil
 @pytest.mark.slow
 def test_its_new_columns_are_ignored_with_a_warning(upgraded, nightly_file):
     result = upgraded.run("import_catalog", nightly_file, "--sync")
-    assert "“read the new columns” is on, unless they are mapped: Phone, Branch ID" in result.stderr
+    assert "“read the new columns” is on, unless they are mapped: Phone, Hosting, Branch ID" in result.stderr
     assert "customers: 1 added" in result.stdout
     assert "branches" not in result.stdout
     with closing(sqlite3.connect(upgraded.data_dir / "catalogue.sqlite3")) as database:
