@@ -21,7 +21,9 @@ def test_a_command_has_help_and_is_listed_with_exactly_its_options(name):
     command = load_command_class(get_commands()[name], name)
     [usage] = re.findall(rf"\[`{name}\b(.*?)`\]", (ROOT / "docs/api.md").read_text())
     assert command.help
-    assert set(re.findall(r"--[\w-]+", usage)) == options(command) - options(BaseCommand())
+    own = options(command) - options(BaseCommand())
+    own -= {flag.option_strings[0] for flag in getattr(command, "import_flags", [])}  # Listed with the import.
+    assert set(re.findall(r"--[\w-]+", usage)) == own
 
 
 def test_the_settings_page_lists_exactly_the_variables_that_are_read():

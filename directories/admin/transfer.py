@@ -23,6 +23,7 @@ from .. import holds
 from ..errors import CannotImport, CatalogueRefusal
 from ..models import Switches
 from .base import CatalogueAdmin
+from .proposals import PREVIEW_BUTTON, Proposal, start_preview
 
 if TYPE_CHECKING:
     from ..importing import ImportPlan, InputFile, Sheet
@@ -48,6 +49,17 @@ def _plan(upload: "Upload", sheets: list["Sheet"]) -> "ImportPlan":
     from ..importing import plan_import
 
     return plan_import(sheets, keep_gazetteer=True, **upload.flags)
+
+
+def _proposal(request: HttpRequest, token: UUID, sheets: list["Sheet"]) -> Proposal:
+    """Describe the import that the user is looking at. It keeps the fingerprint of the plan that they saw."""
+    from ..importing.formats import TABLE_NAMES
+
+    tables = {sheet.table_name for sheet in sheets}
+    models = [model for model, table in TABLE_NAMES.items() if table in tables]
+    needed = [f"directories.{verb}_{model}" for model in models for verb in ("add", "change")]
+    names, fields = ", ".join(sheet.name for sheet in sheets), {"fingerprint": request.POST.getlist("fingerprint")}
+    return Proposal("import", names, str(token), request.path, fields, needed)
 
 
 class TableAdmin(CatalogueAdmin):
@@ -120,6 +132,8 @@ class TableAdmin(CatalogueAdmin):
 
         try:
             upload, sheets = self._read_upload(request, token)
+            if PREVIEW_BUTTON in request.POST:
+                return start_preview(request, _proposal(request, token, sheets))
             if request.method == "POST":
                 self._confirm(request, token, upload, sheets)
                 return redirect(request.path)

@@ -7,9 +7,10 @@ running. To write, they start a command in a process of its own.
 Every command imports this module, so the other modules of the package are imported on first use.
 """
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from directories.admin import site_panels
+from directories.admin.proposals import Proposal, preview_starters
 from directories.admin.waiting import built_branch_finders, built_hidden_finders, waiting_finders
 from directories.models import Site
 
@@ -18,6 +19,12 @@ def _link_panels(request: HttpRequest, site: Site) -> str:
     from links.admin.panels import link_panels
 
     return link_panels(request, site)
+
+
+def _start_preview(request: HttpRequest, proposal: Proposal) -> HttpResponse:
+    from links.admin.effects import start
+
+    return start(request, proposal)
 
 
 def _customers_waiting() -> set[int]:
@@ -39,6 +46,7 @@ def _built_hidden_branches() -> set[int]:
 
 
 site_panels.append(_link_panels)
+preview_starters.append(_start_preview)
 waiting_finders.append(_customers_waiting)
 built_branch_finders.append(_built_branches)
 built_hidden_finders.append(_built_hidden_branches)

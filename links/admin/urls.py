@@ -19,6 +19,10 @@ ROUTES = [
     ("start/", "start", "actions.start", "links.run_build"),
     ("force/", "force", "actions.force", "links.force_build"),
     ("roll-back/", "roll_back", "actions.roll_back", "links.roll_back_build"),
+    ("effect/", "effect_start", "effects.of_waiting_changes", VIEW),
+    ("effect/<uuid:token>/", "effect", "effects.show", VIEW),  # These three need the change's own permissions too.
+    ("effect/<uuid:token>/progress/", "effect_progress", "effects.progress", VIEW),
+    ("effect/<uuid:token>/changes.csv", "effect_csv", "effects.download", VIEW),
     ("why/", "why", "why.why", VIEW),
     ("audit/", "audits", "audit.choose", VIEW),
     ("audit/<int:site_id>/", "audit", "audit.audit", VIEW),

@@ -26,7 +26,7 @@ from links.errors import LockLost, Refusal, describe
 PLUGIN = "linkloom"
 PROBE = "cluster-probe"  # A record in the page store, there for as long as the build is.
 # The files of the links app that a pass runs. A worker whose copies differ from the command's is refused.
-CODE = ["*.py", "database/**/*.py", "graph/**/*.py", "nightly/**/*.py", "pagestore/**/*.py", "plan/**/*.py"]
+CODE = ["*.py", *(f"{part}/**/*.py" for part in ("database", "graph", "nightly", "pagestore", "plan", "preview"))]
 
 _setting_up = threading.Lock()
 

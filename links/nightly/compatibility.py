@@ -11,11 +11,15 @@ from links.pagestore.base import POINTER, WITHDRAWN, dictionary_name
 
 def refuse_newer_data(pointer: Pointer) -> None:
     """Raise `NewerFormat` if a newer release wrote the kept builds or the page store. Call it before any write."""
-    for build in (pointer.published, pointer.previous):
-        if build:
-            refuse_newer_snapshot(build.snapshot)
-            sites.FORMAT.refuse_newer_document(bytes(build.site_state))
+    refuse_newer_builds(pointer.published, pointer.previous)
     refuse_newer_store()
+
+
+def refuse_newer_builds(*builds: Build | None) -> None:
+    """Raise `NewerFormat` if a newer release wrote any of these builds."""
+    for build in filter(None, builds):
+        refuse_newer_snapshot(build.snapshot)
+        sites.FORMAT.refuse_newer_document(bytes(build.site_state))
 
 
 def refuse_newer_store() -> None:

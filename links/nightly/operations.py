@@ -24,15 +24,13 @@ logger = logging.getLogger(__name__)
 
 
 def build_links(options: BuildOptions | None = None, runner: Runner | None = None) -> tuple[Build, Build | None]:
-    """Run a build under the lock. Return its row, which a dry run does not save, and the build now published."""
+    """Run a build under the lock. Return its row, and the build now published."""
     options, runner = options or BuildOptions(), runner or Runner(Monitor())
-    command = consent.build_command(options.confirmed)
     try:
-        with exclusively("build_links --dry-run" if options.dry_run else command) as pointer:
+        with exclusively(consent.build_command(options.confirmed)) as pointer:
             consent.check_forced_build(options.confirmed)
             build = Build(started_at=timezone.now(), started_by=pointer.lock_holder)
-            if not options.dry_run:
-                build.save()
+            build.save()
             try:
                 refuse_newer_data(pointer)
                 with runner.session():
@@ -43,8 +41,7 @@ def build_links(options: BuildOptions | None = None, runner: Runner | None = Non
             _finish(build, runner.monitor)
             return build, pointer.published
     except Exception as error:
-        if not options.dry_run:
-            _mail(error)
+        _mail(error)
         raise
 
 
@@ -52,11 +49,10 @@ def _finish(build: Build, monitor: Monitor) -> None:
     """Save the run's times and results, and log them."""
     build.finished_at, build.seconds = timezone.now(), round(time.monotonic() - monitor.started, 3)
     build.phase_seconds, build.peak_memory = monitor.phase_seconds, monitor.peak_memory
-    if build.pk:
-        build.save_results()
-        figures = ("status", "pages", "links", "links_added", "links_removed", "seconds", "peak_memory")
-        event = {"run": build.pk, "cause": build.message, **{name: getattr(build, name) for name in figures}}
-        logger.info("build_links ended", extra=event)
+    build.save_results()
+    figures = ("status", "pages", "links", "links_added", "links_removed", "seconds", "peak_memory")
+    event = {"run": build.pk, "cause": build.message, **{name: getattr(build, name) for name in figures}}
+    logger.info("build_links ended", extra=event)
 
 
 def _save_failure(build: Build, monitor: Monitor, error: BaseException) -> None:
@@ -67,7 +63,7 @@ def _save_failure(build: Build, monitor: Monitor, error: BaseException) -> None:
         for connection in connections.all(initialized_only=True):
             if not connection.in_atomic_block:
                 connection.close_if_unusable_or_obsolete()
-        if build.pk and Pointer.load().published_id == build.pk:
+        if Pointer.load().published_id == build.pk:
             error.add_note(f"Build {build.pk} is the published one all the same; the next run does what is left.")
         elif once_published := Build.objects.filter(pk=build.pk, published_at__isnull=False).first():
             build.status = once_published.status  # Another command has replaced it or rolled it back since.

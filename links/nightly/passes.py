@@ -40,7 +40,7 @@ class Pass:
     change: Difference | None = None  # Once compared, unless it was let go to save memory.
 
 
-def _compare(job: BuildJob, sites: Ints) -> tuple[Pass, Difference]:
+def compare(job: BuildJob, sites: Ints) -> tuple[Pass, Difference]:
     """Plan these sites, and compare the plan with their published rows."""
     planned = plan(job.network, sites)
     is_customer = by_id(job.network.sites.id, ~job.network.sites.is_directory)
@@ -53,7 +53,7 @@ def _compare(job: BuildJob, sites: Ints) -> tuple[Pass, Difference]:
 
 def survey(job: BuildJob, todo: Pass) -> Pass:
     """Find what would change, and write nothing."""
-    done, change = _compare(job, todo.sites)
+    done, change = compare(job, todo.sites)
     return replace(done, change=replace(change))  # A copy, which leaves its cached arrays behind.
 
 
@@ -62,7 +62,7 @@ def write(job: BuildJob, todo: Pass) -> Pass:
     if todo.change:
         done, change = todo, todo.change
     else:
-        done, change = _compare(job, todo.sites)
+        done, change = compare(job, todo.sites)
     backend = backend_for()
     with backend.writing():
         # A cluster repeats the passes of a worker that died, perhaps after its commit.

@@ -16,6 +16,7 @@ from links.nightly.lock import exclusively
 from links.pagestore import page_store
 from links.pagestore.base import dictionary_name
 from links.plan import planner
+from links.preview.dry_run import preview
 from tests.factories import CustomerFactory, KeywordFactory, LocalityFactory
 from tests.links.published import command_output, exported, served
 
@@ -117,7 +118,7 @@ def test_a_dry_run_counts_what_a_build_then_does_and_writes_nothing(cast, build,
     build()
     quits(cast.dune)
     before = stored()
-    dry = build(dry_run=True)
+    dry = preview().run
     assert stored() == before
     assert Build.objects.count() == 1
     real = build()
@@ -127,7 +128,7 @@ def test_a_dry_run_counts_what_a_build_then_does_and_writes_nothing(cast, build,
 
 
 def test_changes_too_large_to_keep_in_memory_are_planned_again(cast, build, monkeypatch):
-    monkeypatch.setattr(nightly, "GUARDED_ABOVE_PAGES", 0)
+    monkeypatch.setattr("links.nightly.guard.GUARDED_ABOVE_PAGES", 0)
     monkeypatch.setattr(nightly, "TARGETS_KEPT", 0)
     build()
     quits(cast.dune)

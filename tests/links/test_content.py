@@ -20,6 +20,7 @@ from links.nightly import build as phases
 from links.nightly.operations import refill_links, rollback_links
 from links.pagestore import page_store
 from links.pagestore.base import content_name
+from links.preview.dry_run import preview
 from pages import reader
 from tests.images import address_of, logo, photo, uploaded
 from tests.links.published import command_output
@@ -96,9 +97,9 @@ def test_a_failed_builds_records_are_never_served_and_then_go(paint, build, monk
     assert_keeps("red")
 
 
-def test_a_dry_run_stores_nothing(paint, build):
+def test_a_dry_run_stores_nothing(paint):
     paint("red")
-    build(dry_run=True)
+    preview()
     assert_keeps()
 
 

@@ -6,8 +6,10 @@ from directories import edits, holds
 from directories.exporting import export_lines
 from directories.models import Customer
 from links.errors import TooMuchRemoved
+from links.nightly.build import BuildOptions
 from links.nightly.operations import rollback_links
 from links.pagestore import withdrawn
+from links.preview.dry_run import preview
 from tests.directories.conftest import load, run_import, small_gazetteer  # noqa: F401
 from tests.directories.test_admin import act
 from tests.directories.test_import import STAFF
@@ -76,9 +78,9 @@ def test_no_withdrawn_set_ever_names_a_held_customer(sync, monkeypatch):
 
 
 def test_builds_are_refused_during_a_hold_even_if_they_would_remove_little(sync, build, monkeypatch):
-    monkeypatch.setattr("links.nightly.build.MOST_REMOVED", 1)
+    monkeypatch.setattr("links.nightly.guard.MOST_REMOVED", 1)
     sync(listing(range(7)))
-    assert "is held" in build(dry_run=True).message
+    assert "is held" in preview().run.message
     with pytest.raises(TooMuchRemoved, match="is held"):
         build()
 
@@ -131,7 +133,7 @@ def test_a_row_that_says_quit_is_never_held(sync, gone):
 
 def test_a_forced_build_ends_the_hold_for_good(sync, gone, build):
     sync(listing(range(5)))
-    build(force=True, dry_run=True)
+    preview(options=BuildOptions(force=True))
     assert gone() == set()
     build(force=True)
     assert (gone(), holds.notice()) == ({5, 6, 7, 8, 9}, "")

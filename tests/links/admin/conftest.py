@@ -62,4 +62,5 @@ def launched(monkeypatch):
         return True
 
     monkeypatch.setattr("links.admin.actions.launch", launch)
+    monkeypatch.setattr("links.admin.effects.launch", launch)
     return commands

@@ -31,8 +31,8 @@ def meanwhile(launched, monkeypatch):
 @pytest.fixture
 def refuse(cast, build, monkeypatch):
     """Return a function that makes a customer quit and returns the build that the guard then refuses."""
-    monkeypatch.setattr("links.nightly.build.GUARDED_ABOVE_PAGES", 0)
-    monkeypatch.setattr("links.nightly.build.MOST_REMOVED", 0)
+    monkeypatch.setattr("links.nightly.guard.GUARDED_ABOVE_PAGES", 0)
+    monkeypatch.setattr("links.nightly.guard.MOST_REMOVED", 0)
     build()
 
     def refuse(customer):

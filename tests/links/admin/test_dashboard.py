@@ -28,7 +28,7 @@ def running_build(**fields):
 
 @pytest.fixture
 def refused(cast, build, monkeypatch):
-    monkeypatch.setattr("links.nightly.build.GUARDED_ABOVE_PAGES", 1)
+    monkeypatch.setattr("links.nightly.guard.GUARDED_ABOVE_PAGES", 1)
     build()
     save(cast.national, status="paused")
     with pytest.raises(TooMuchRemoved):

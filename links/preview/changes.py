@@ -1,0 +1,111 @@
+"""Names the sites that gain and lose, worst first."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from links.graph.dictionary import Dictionary
+from links.preview.tally import LINK_MEASURES, MEASURES, SiteTally
+from tables import csv_lines
+
+CSV_HEADER = ["domain", "name", *MEASURES]
+# The groups that sites are shown in, by `SiteChange.outcome`.
+HEADINGS = {"loses": "Sites that lose", "gains": "Sites that gain", "even": "Sites that come out even"}
+SITES_SAMPLED = 50  # The first of each group have sample links.
+
+
+@dataclass
+class SiteChange:
+    """What a build would change for one site. The links are the shown ones between sites."""
+
+    site: int  # Its row id, or 0 if the catalogue does not have it yet.
+    id: str  # The operator's.
+    kind: str
+    domain: str  # Empty for a listing that has none.
+    name: str
+    pages_added: int
+    pages_removed: int
+    links_in_added: int
+    links_in_removed: int
+    links_out_added: int
+    links_out_removed: int
+    # By measure, such as "links_in_removed": a few links, each with `source_url` and `target_url`.
+    samples: dict[str, list[dict[str, str]]] = field(default_factory=dict)
+
+    @property
+    def balance(self) -> tuple[int, int]:
+        """What it gains less what it loses: in links from other sites, which count first, and then in pages."""
+        return self.links_in_added - self.links_in_removed, self.pages_added - self.pages_removed
+
+    @property
+    def outcome(self) -> str:
+        if self.balance == (0, 0):
+            return "even"
+        return "gains" if self.balance > (0, 0) else "loses"
+
+
+def site_changes(tally: SiteTally, before: Dictionary, after: Dictionary, last_stored: int) -> list[SiteChange]:
+    """Describe each changed site, worst first. Sites with a row id above `last_stored` are only proposed."""
+    by_site = {}
+    for site_id, counts in tally.by_site().items():
+        site = after.sites.get(site_id) or before.sites[site_id]
+        row_id, kind = site_id if site_id <= last_stored else 0, "directory" if site.is_directory else "customer"
+        by_site[site_id] = SiteChange(row_id, site.key, kind, site.domain, site.name, **counts)
+    changes = sorted(by_site.values(), key=_worst_first)
+
+    sampled = {(change.kind, change.id) for group in grouped(changes).values() for change in group[:SITES_SAMPLED]}
+    for site_id, change in by_site.items():
+        if (change.kind, change.id) in sampled:
+            change.samples = _samples(tally, site_id, before, after)
+    return changes
+
+
+def _worst_first(change: SiteChange) -> tuple[object, ...]:
+    net_out = change.links_out_added - change.links_out_removed
+    return change.balance, -change.links_in_removed, -change.pages_removed, net_out, change.domain, change.id
+
+
+def _samples(tally: SiteTally, site_id: int, before: Dictionary, after: Dictionary) -> dict[str, list[dict[str, str]]]:
+    """Write out a site's sample links: one that goes as it is published, and one that comes as it would be."""
+    samples = {}
+    for measure in LINK_MEASURES:
+        names = after if measure.endswith("added") else before
+        if links := tally.sample_links(site_id, measure):
+            urls = sorted((names.url(source), names.url(target)) for source, target in links)
+            samples[measure] = [{"source_url": source, "target_url": target} for source, target in urls]
+    return samples
+
+
+def grouped(worst_first: list[SiteChange]) -> dict[str, list[SiteChange]]:
+    """Sort the sites into the groups of `HEADINGS`. The largest loss leads its group, and so does the largest gain."""
+    groups = {outcome: [change for change in worst_first if change.outcome == outcome] for outcome in HEADINGS}
+    groups["gains"].sort(key=lambda change: change.balance, reverse=True)
+    return groups
+
+
+def changes_csv(changes: Iterable[SiteChange]) -> Iterator[str]:
+    """Yield the header and a row for each site, as lines of CSV."""
+    return csv_lines(CSV_HEADER, ([getattr(change, name) for name in CSV_HEADER] for change in changes))
+
+
+def change_lines(changes: list[SiteChange], most: int = 10) -> Iterator[str]:
+    """Yield the changes as lines for a terminal, with at most `most` sites under a heading."""
+    for outcome, group in grouped(changes).items():
+        if group:
+            yield f"{HEADINGS[outcome]}: {len(group):,}"
+        for change in group[:most]:
+            yield f"  {change.name} ({change.domain or f'id {change.id}'}): {_figures(change)}"
+            for measure, word in (("links_in_removed", "loses"), ("links_in_added", "gains")):
+                for link in change.samples.get(measure, [])[:1]:
+                    yield f"    {word} {link['source_url']} -> {link['target_url']}"
+        if len(group) > most:
+            yield f"  and {len(group) - most:,} more; --changes and --json list them all"
+
+
+def _figures(change: SiteChange) -> str:
+    """Write a site's counts as in "links in +2 -14, pages -7"."""
+    figures = []
+    for what in ("links_in", "pages", "links_out"):
+        added, removed = getattr(change, f"{what}_added"), getattr(change, f"{what}_removed")
+        if signed := [f"{count:+,}" for count in (added, -removed) if count]:
+            figures.append(" ".join([what.replace("_", " "), *signed]))
+    return ", ".join(figures)
