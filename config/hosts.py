@@ -4,7 +4,9 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.core.exceptions import BadRequest, SuspiciousOperation
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed, UnreadablePostError
+from django.http.multipartparser import MultiPartParserError
 
 from common import lanes
 from common.lanes import Lane
@@ -21,6 +23,9 @@ from sitemaps import sites as crawler_files
 View = Callable[[HttpRequest], HttpResponseBase]
 
 SHORT_LINK_PREFIX = "/s/"  # Where the admin hosts serve short links.
+
+# What Django raises for a malformed query or body. Anyone can send one, so it is no fault to log.
+UNREADABLE = (BadRequest, MultiPartParserError, SuspiciousOperation, UnreadablePostError)
 
 # The lane of a route on the admin hosts is that of the first of these that its path begins with. A route on a site's
 # host names its own, with `lanes.require`.
@@ -85,11 +90,23 @@ def _answer_for_site(request: HttpRequest, origin: Origin, path: str) -> HttpRes
     if request.method not in methods:
         return expected(HttpResponseNotAllowed(methods))
     try:
+        _check_charset(request)
         response = route.view(request, origin) if route else _page_or_file(request, origin, path)
     except StoreUnavailable as error:
         response = views.unavailable(error)
+    except UNREADABLE:
+        response = expected(HttpResponse("The request cannot be read.\n", "text/plain; charset=utf-8", status=400))
     response["X-Content-Type-Options"] = "nosniff"
     return response
+
+
+def _check_charset(request: HttpRequest) -> None:
+    """Raise `BadRequest` if the request's charset is one of Python's codecs that are not for text, such as `hex`."""
+    if request.encoding:
+        try:
+            b"\xff".decode(request.encoding, "replace")
+        except (LookupError, UnicodeError):
+            raise BadRequest from None
 
 
 def _page_or_file(request: HttpRequest, origin: Origin, path: str) -> HttpResponse:

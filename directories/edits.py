@@ -12,7 +12,7 @@ from .domains import RELEASED
 from .history import Author, Journal, lock_catalogue, writing
 from .models import Branch, Category, Customer, Exclusion, Keyword, Locality, OptOut, Pin, Site, Switches, Text
 from .profiles.images import WebImage
-from .redirects import Move, move_domains, move_slugs
+from .redirects import Move, move_domains, move_homes, move_slugs
 from .slugs import assign_slugs, keyword_claim, locality_claim
 
 StaffRule = OptOut | Exclusion | Pin | Text  # What staff may delete.
@@ -85,6 +85,8 @@ def _save_row(journal: Journal, row: CatalogueRow, lists: Lists) -> None:
         move_domains(moves, newly_held=[row.domain])
         if stored:
             _drop_web_pages(journal, with_page_on(row, stored.domain))
+    if isinstance(row, Site) and (row.domain, row.pages_url) != (old.get("domain"), old.get("pages_url")):
+        move_homes({row.pk: old})
 
     if stored:
         _record_change(journal, row, stored, old)

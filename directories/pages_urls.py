@@ -8,6 +8,8 @@ import re
 import unicodedata
 from urllib.parse import quote, unquote, urlsplit
 
+from django.db.models import Q
+
 from common.domains import display_domain
 
 from .domains import clean_domain, is_released
@@ -79,6 +81,11 @@ def default_home(domain: str) -> str:
 def host_held(pages_url: str) -> str:
     """Return the host that an address keeps other sites off, spelt as a domain is. An empty one holds none."""
     return urlsplit(pages_url).netloc.removeprefix("www.") if pages_url else ""
+
+
+def with_pages_on(host: str) -> Q:
+    """Return the condition for the site whose `pages_url` holds a host, which is spelt as a domain is."""
+    return Q(pages_url__startswith=f"https://{host}/") | Q(pages_url__startswith=f"https://www.{host}/")
 
 
 def display_pages_url(pages_url: str) -> str:

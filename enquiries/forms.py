@@ -47,11 +47,17 @@ class EnquiryForm:
     typed: dict[str, str]  # To show again.
     cleaned: dict[str, str] = field(default_factory=dict)  # To store.
     errors: dict[str, str] = field(default_factory=dict)
+    site: str = ""  # The `seed` of the site whose page the form was on. An operator's own form may not give it.
+
+    def is_for(self, seed: int) -> bool:
+        """Say whether the form may go to the site with this seed. A host can change hands while a form is open."""
+        return self.site in ("", str(seed))
 
 
 def read_form(posted: QueryDict) -> EnquiryForm:
     """Clean and check the posted values. An enquiry needs a name, a message, and a way to answer it."""
     form = EnquiryForm({name: _SURROGATES.sub("\ufffd", posted.get(name, "")).replace("\0", "") for name in FIELDS})
+    form.site = re.sub("[^0-9]", "", posted.get("site", "")[:20])
     for name, (clean, advice) in FIELDS.items():
         try:
             if len(form.typed[name]) > LONGEST_READ:

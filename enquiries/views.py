@@ -5,18 +5,22 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from common import lanes
 from common.lanes import Lane
 from common.unavailable import RETRY_AFTER_SECONDS, log_unavailable
 from directories.models import Customer
+from directories.pages_urls import with_pages_on
 from hosting.visitors import visitor_network
 from links.errors import StoreUnavailable
-from links.graph.urls import page_href
+from links.graph.dictionary import seed_of
+from links.graph.resolver import Standing
+from links.graph.urls import page_href, page_url
 from pages import reader, templates, views
 from pages.content import page_context
 from pages.origins import Origin
@@ -30,6 +34,11 @@ ENQUIRY, ENQUIRY_SENT = "/-/enquiry", "/-/thanks"
 
 SQL_SECONDS = 10  # Shorter than the lane's limit, since a visitor who gives up waiting is not told what to do.
 OUTAGE_WAIT_SECONDS = 0.5
+NOT_SENT = "Your message has not been sent"
+CHANGED_HANDS = (
+    "This address may have passed to another business since you opened the page. "
+    "Your message is kept below, for you to copy."
+)
 
 
 class Outage:
@@ -68,18 +77,21 @@ def enquiry(request: HttpRequest, origin: Origin) -> HttpResponse:
     if request.method != "POST":  # As when a browser opens the tab of a refused form again.
         return views.site_file(request, origin, lambda _, __, site, ___: moved(page_href(site), permanently=False))
     lanes.require(Lane.PUBLIC)
-    source = _source(origin, request.POST.get("page", ""))
+    form = read_form(request.POST)
+    source = _source(request, origin, ENQUIRY, request.POST.get("page", ""))
+    if source and source.site and not form.is_for(source.site.seed):
+        return _page(origin, None, HTTPStatus.GONE, NOT_SENT, CHANGED_HANDS, form)
     if source and (not source.site or source.site.is_directory):
         return views.error(HTTPStatus.NOT_FOUND, source.site)
-    form = read_form(request.POST)
+    look = _look(request, origin, source)
 
     def not_sent(status: HTTPStatus, reason: str, retry_after: int = 0) -> HttpResponse:
-        return _page(origin, source, status, "Your message has not been sent", reason, form, retry_after)
+        return _page(origin, look, status, NOT_SENT, reason, form, retry_after)
 
     if source and source.site and source.edition.is_gone(source.site):
         return not_sent(HTTPStatus.GONE, "This business no longer takes messages here.")
     if request.POST.get(HONEYPOT):
-        return _to_thanks(source)  # A program is not told that it was found out.
+        return _to_thanks(origin, source)  # A program is not told that it was found out.
     if form.errors:
         return not_sent(HTTPStatus.BAD_REQUEST, "Please correct what is marked below, and send it again.")
     try:
@@ -87,6 +99,8 @@ def enquiry(request: HttpRequest, origin: Origin) -> HttpResponse:
             customer = _customer(origin, source)
             if not customer:
                 raise intake.NotTaken
+            if not source and not form.is_for(seed_of(customer.key)):
+                return not_sent(HTTPStatus.GONE, CHANGED_HANDS)
             intake.receive(customer, _path(source), form.cleaned, visitor_network(request, customer.pk))
     except intake.NotTaken:
         return not_sent(HTTPStatus.GONE, "This business does not take messages here.")
@@ -99,27 +113,43 @@ def enquiry(request: HttpRequest, origin: Origin) -> HttpResponse:
         log_unavailable("enquiries", error)
         reason = "We cannot take messages just now. Yours is kept below: send it again in a few minutes."
         return not_sent(HTTPStatus.SERVICE_UNAVAILABLE, reason, retry_after=RETRY_AFTER_SECONDS)
-    return _to_thanks(source)
+    return _to_thanks(origin, source)
 
 
 def thanks(request: HttpRequest, origin: Origin) -> HttpResponse:
     """Thank the visitor. The address says nothing of the enquiry, and this needs no SQL."""
-    source = _source(origin, request.GET.get("page", ""))
+    source = _source(request, origin, ENQUIRY_SENT, request.GET.get("page", ""))
     if source and (not source.site or source.site.is_directory):
         return views.error(HTTPStatus.NOT_FOUND, source.site)
     # Not by the page's status: a customer whose last page has just been withdrawn still takes a form that was open.
     if source and source.site and source.edition.is_gone(source.site):
         return views.error(HTTPStatus.GONE, source.site)
-    return _page(origin, source, HTTPStatus.OK, "Thank you", "We have received your message.")
+    return _page(origin, _look(request, origin, source), HTTPStatus.OK, "Thank you", "We have received your message.")
 
 
-def _source(origin: Origin, path: str) -> Answer | None:
-    """Return the page that a form was on, or else its site's home. With the page store down, return None."""
+def _source(request: HttpRequest, origin: Origin, route: str, page: str) -> Answer | None:
+    """Return the page that a form was on, or else its site's home. With the page store down, return None.
+
+    `page` is a whole path, or one that counts from the site's home. There is no site unless the request is for `route`
+    at one of a site's addresses. A former one will do, since the pages may have moved while the form was open.
+    """
     try:
-        answer = reader.find(origin.domain, path)
-        return answer if answer.page else reader.find(origin.domain, "/")
+        home = reader.find_home(origin.domain, request.path_info)
+        location = home.edition.locate(origin.domain, request.path_info)
+        if not (location and location.path == route):
+            return Answer(HTTPStatus.NOT_FOUND, home.edition)
+        answer = reader.find(origin.domain, unquote(page))
+        if not (answer.page and answer.site and answer.site.id == location.site.id):
+            answer = reader.find_inside(location.site, page)
+        return answer if answer.page else home
     except StoreUnavailable:
         return None
+
+
+def _look(request: HttpRequest, origin: Origin, source: Answer | None) -> Answer | None:
+    """Return the page in whose look to answer, or None at a former address, where its style sheet is not served."""
+    location = source.edition.locate(origin.domain, request.path_info) if source else None
+    return None if location and location.standing is Standing.FORMER else source
 
 
 def _path(source: Answer | None) -> str:
@@ -131,14 +161,19 @@ def _customer(origin: Origin, source: Answer | None) -> Customer | None:
     """Read from the live catalogue the customer whose page this is. Its domain may have changed since the build."""
     if source and source.site:
         return Customer.objects.filter(pk=source.site.id).first()
-    domain, customers = origin.domain.removeprefix("www."), Customer.objects
-    return customers.filter(domain=domain).first() or customers.filter(former_domains__domain=domain).first()
+    host, customers = origin.domain.removeprefix("www."), Customer.objects.filter(hosting=Customer.Hosting.PAGES)
+    holder = customers.filter(Q(domain=host) | with_pages_on(host)).first()
+    return holder or customers.filter(Q(former_domains__domain=host) | Q(former_pages_urls__host=host)).first()
 
 
-def _to_thanks(source: Answer | None) -> HttpResponse:
-    # With no site to say where its home is, the address counts from the form's own.
-    location = page_href(source.site, ENQUIRY_SENT) if source and source.site else f"..{ENQUIRY_SENT}"
-    response = moved(f"{location}?{urlencode({'page': _path(source)}, safe='/')}")
+def _to_thanks(origin: Origin, source: Answer | None) -> HttpResponse:
+    if not (source and source.site):  # With no site to say where its home is, the address counts from the form's own.
+        location, page = f"..{ENQUIRY_SENT}", "/"
+    else:
+        site, page = source.site, page_href(source.site, _path(source))
+        is_same_host = site.pages_host == origin.domain
+        location = page_href(site, ENQUIRY_SENT) if is_same_host else page_url(site, ENQUIRY_SENT, origin.preview)
+    response = moved(f"{location}?{urlencode({'page': page}, safe='/')}")
     response.status_code = HTTPStatus.SEE_OTHER
     return response
 

@@ -28,8 +28,8 @@ def actions_of(site: PublishedSite, branch: PublishedBranch | None, is_home: boo
         actions.append(Action("directions", "Directions", branch.directions_url, "nofollow"))
     if profile.booking_url:
         actions.append(Action("book", "Book", profile.booking_url, "nofollow"))
-    if branch and branch.web_page:
-        actions.append(Action("website", "Website", branch.web_page, "nofollow"))
+    if website := (branch and branch.web_page) or site.website:
+        actions.append(Action("website", "Website", website, "nofollow"))
     if profile.takes_enquiries:
         actions.append(Action("message", "Message", "#enquiry"))
     if not actions and not is_home:

@@ -28,7 +28,7 @@ def _business(site: PublishedSite) -> Thing:
     """Describe a customer as a card does: its name, and the address and phone of the branch shown."""
     # Google requires an address of a LocalBusiness, and none of an Organization. A state alone is no address.
     kind = "LocalBusiness" if site.address or site.city or site.zip else "Organization"
-    business: Thing = {"@type": kind, "name": site.name, "url": page_url(site)}
+    business: Thing = {"@type": kind, "name": site.name, "url": site.website or page_url(site)}
     return business | _contact(site.branch) if site.branch else business
 
 
@@ -58,6 +58,8 @@ def _on_own_page(site: PublishedSite, photos: Sequence[ShownImage] = ()) -> Thin
     business, branch, profile = _business(site), site.branch, site.profile
     if branch:
         business["name"] = branch.name
+        if site.website and branch.web_page:
+            business["url"] = branch.web_page
         if branch.name != site.name:
             business["parentOrganization"] = {"@type": "Organization", "name": site.name}
         if business["@type"] == "LocalBusiness":

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from django.contrib import admin
 from django.db.models import CharField, Lookup, Q, QuerySet, TextField
@@ -12,7 +13,8 @@ from django.http import HttpRequest
 
 from ..domains import clean_domain
 from ..errors import InvalidValue
-from ..models import Branch
+from ..models import Branch, Site
+from ..pages_urls import with_pages_on
 
 _PREVIEW = re.compile(r"\.localhost(?=[:/]|$)")
 _PAGE_ADDRESS = re.compile(r"(?:https?://)?[^/.]+\.[^/]+/(?P<keyword>[\w-]+)(?:/(?P<locality>[\w-]+))?")
@@ -40,7 +42,8 @@ class Mentions(Lookup):
 
 def site_search_fields(prefix: str = "") -> list[str]:
     """Return the `search_fields` that find a site. `prefix` leads to it from another table, as in "customer__"."""
-    return [f"{prefix}name__mentions", f"{prefix}domain", f"{prefix}former_domains__domain", f"={prefix}key"]
+    addresses = ["domain", "pages_url", "former_domains__domain"]
+    return [f"{prefix}name__mentions", *(prefix + name for name in addresses), f"={prefix}key"]
 
 
 def domain_in(word: str) -> str:
@@ -55,8 +58,18 @@ def domain_in(word: str) -> str:
 
 def slug_in(word: str, part: str) -> str:
     """Return the slug of the "keyword" or the "locality" in a page's address. Any other word is returned as it is."""
-    address = _PAGE_ADDRESS.match(word)
+    address = _PAGE_ADDRESS.match(_without_folder(word))
     return (address and address[part]) or word
+
+
+def _without_folder(word: str) -> str:
+    """Take the folder of its site's `pages_url` out of a page's address."""
+    site = Site.objects.filter(with_pages_on(domain_in(word))).first() if "/" in word else None
+    if not site:
+        return word
+    host, _, path = unquote(word.rpartition("://")[2]).partition("/")
+    folder = unquote(urlsplit(site.pages_url).path)
+    return f"{host}/{path[len(folder) - 1 :]}" if f"/{path}".lower().startswith(folder.lower()) else word
 
 
 def phone_digits(search: str) -> str:

@@ -7,7 +7,7 @@ from django.db import models
 from .. import bulk
 from ..history import Journal
 from ..models import Branch, Category, Customer, Keyword, Locality, OptOut, Site
-from ..redirects import Move, move_domains, move_slugs
+from ..redirects import Move, move_domains, move_homes, move_slugs
 from .branch_values import BRANCH_VALUES
 from .plan import Edit, ImportPlan
 from .texts import apply_texts
@@ -32,6 +32,8 @@ def apply_plan(plan: ImportPlan, journal: Journal) -> None:
     _write_rows(Site, sites, category_ids)
     customer_ids = _write_branches(branches + _sole_branch_edits(sites))
     move_domains(_moves(sites, "domain"), [edit.new["domain"] for edit in sites if edit.action == "added"])
+    moving = [edit for edit in sites if not edit.new.keys().isdisjoint(("domain", "pages_url"))]
+    move_homes({edit.row_id: edit.old for edit in moving if edit.row_id})
     _write_lists(sites, "categories", "category_id", category_ids)
     if any("keywords" in edit.new for edit in sites):
         _write_lists(sites, "keywords", "keyword_id", dict(Keyword.objects.values_list("key", "id")))

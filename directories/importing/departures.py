@@ -3,6 +3,7 @@
 from ..bulk import Values
 from ..domains import is_released, released_domain
 from ..holds import is_mass_withdrawal
+from ..pages_urls import host_held
 from .candidates import Candidate
 from .plan import ImportPlan
 
@@ -36,12 +37,14 @@ def end_hold(candidates: list[Candidate]) -> None:
 def plan_departures(
     plan: ImportPlan, missing: list[Values], gone: list[Values], candidates: list[Candidate], *, holding: bool
 ) -> None:
-    """Retire the sites that leave now, and release the domain of any gone site to the row that wants it.
+    """Retire the sites that leave now, and release the domain or pages host of a gone site to a row that wants it.
 
     A customer that leaves keeps its branches as they are, to return with. `holding` starts or continues a hold on
     the withdrawal of customers and branches. Without it, any hold ends.
     """
     candidates_by_domain = {candidate.values["domain"]: candidate for candidate in candidates}
+    takers = {host_held(one.values.get("pages_url", "")): one for one in candidates} | candidates_by_domain
+    takers.pop("", None)
     for site in gone:
         kind, leaves_now = site["kind"], not has_left(site)
         values: Values = {}
@@ -49,9 +52,13 @@ def plan_departures(
             values = {"status": STATUS_AFTER_LEAVING[kind], "went_missing": kind == "customer"}
         if _can_be_held(site):
             values["withdrawal_held"] = holding
-        if site["domain"] and (taker := candidates_by_domain.get(site["domain"])):
-            values["domain"] = released_domain(site["id"])
+        if taker := takers.get(site["domain"]):
+            values |= {"domain": released_domain(site["id"]), "pages_url": ""}
             cause = f"it takes the domain of “{site['name']}” (id {site['key']}), which has left"
+            plan.warnings.append(taker.row.problem(cause))
+        elif taker := takers.get(host_held(site["pages_url"])):
+            values["pages_url"] = ""
+            cause = f"it takes the pages' host of “{site['name']}” (id {site['key']}), which has left"
             plan.warnings.append(taker.row.problem(cause))
         if values:
             plan.compare(kind, site["name"], site, values, absent=True, retiring=leaves_now)

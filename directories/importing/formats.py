@@ -29,6 +29,7 @@ _PROFILE = {
     "photos": ["photo urls"],
     "rel": [],
     "noindex": [],
+    "pages_url": ["pages address"],
 }
 
 EXTRA_PREFIX = "x_"  # A site's columns that begin with this are kept for templates.

@@ -6,6 +6,7 @@ another site's pages are, or if its own pages cannot follow it there.
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 
 from common.domains import display_domain
 
@@ -39,7 +40,7 @@ class _Claim:
 
     def refuse(self, cause: str) -> None:
         if self.candidate:
-            self.candidate.refuse(cause, "domain")
+            self.candidate.refuse(cause)
 
     def precedence(self, host: str) -> tuple[bool, bool, str, str]:
         """Sort rivals for a host: first the site that has it, then the one whose domain it is, then by key."""
@@ -53,9 +54,8 @@ def settle_hosts(candidates: list[Candidate], staying: list[Values]) -> list[Can
     `staying` are the stored sites that are not leaving.
     """
     candidates = settle_domains(candidates, staying)
-    if not any(site.get("pages_url") for one in candidates for site in (one.values, one.stored)) and not any(
-        site["pages_url"] for site in staying
-    ):
+    sites = chain(staying, (one.values for one in candidates), (one.stored for one in candidates))
+    if not any(site.get("pages_url") for site in sites):
         return candidates
     while True:
         claims = _claims(candidates, staying)

@@ -16,6 +16,7 @@ from ..bulk import Values
 from ..domains import says_no_website
 from ..errors import InvalidValue
 from ..models import Site
+from ..pages_urls import clean_pages_url
 from ..profiles.addresses import clean_email, clean_web_address
 from ..profiles.business_types import clean_business_type
 from ..profiles.hours import clean_hours, clean_special_hours
@@ -70,6 +71,7 @@ _OF_ANY_SITE = {
     "photos": ProfileColumn(_clean_photos, list),
     "rel": ProfileColumn(one_of(*Site.Rel.values, blank_words=["no", "none", "follow"])),
     "noindex": ProfileColumn(_clean_flag, bool),
+    "pages_url": ProfileColumn(clean_pages_url),  # `pages_hosts` decides whether the site can have it.
 }
 SITE_PROFILES = {
     "directory": {**_OF_ANY_SITE, "country": ProfileColumn(clean_country)},

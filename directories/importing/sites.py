@@ -17,7 +17,7 @@ from .files import Sheet
 from .hosting import settle_hosting
 from .keywords import KeywordPlanner
 from .localities import import_placer, plan_gazetteer
-from .ownership import settle_domains
+from .pages_hosts import settle_hosts
 from .plan import ImportPlan
 from .rows import accepted, report_refused
 from .site_keywords import settle_keywords, warn_of_empty_categories
@@ -52,7 +52,7 @@ def plan_sites(
     reader = BranchReader(import_placer(plan), keeps_web_pages=Switches.load().read_new_columns)
     candidates = list(_candidates(directories, customers, reader, sync))
     candidates = [candidate for candidate in candidates if _passes_checks(candidate, keywords_per_category)]
-    candidates = settle_domains(candidates, staying)
+    candidates = settle_hosts(candidates, staying)
     report_refused(plan, "directory", directories.rows)
     report_refused(plan, "customer", customers.rows)
     report_refused(plan, "branch", customers.branch_rows)

@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from directories.admin.searching import domain_in
 from directories.models import Customer, Directory, FormerDomain, Pin, Site
+from directories.pages_urls import with_pages_on
 
 MODELS: dict[str, type[Site]] = {"customer": Customer, "directory": Directory}
 OFFERED = 30
@@ -47,5 +48,6 @@ def search(request: HttpRequest, kind: str) -> JsonResponse:
         typed = word[:200]
         domain = domain_in(typed)
         moved = FormerDomain.objects.filter(domain__icontains=domain).values("site")
-        sites = sites.filter(Q(name__mentions=typed) | Q(domain__icontains=domain) | Q(key=word) | Q(pk__in=moved))
+        on_host = Q(domain__icontains=domain) | with_pages_on(domain) | Q(pk__in=moved)
+        sites = sites.filter(Q(name__mentions=typed) | Q(key=word) | on_host)
     return JsonResponse({"results": [{"id": site.pk, "text": str(site)} for site in sites[:OFFERED]]})

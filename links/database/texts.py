@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from common.domains import site_of_host
-from directories.models import FormerDomain, Site, Text
+from directories.models import FormerDomain, FormerPagesUrl, Site, Text
+from directories.pages_urls import host_held
 from links.database.content import BuildContent
 from links.graph import ids
 from links.graph.snapshot import PageTexts, TextLinks, from_rows
@@ -32,6 +33,9 @@ def text_tables(rows: Iterable[TextRow], content: BuildContent) -> tuple[PageTex
 
 
 def site_id_by_domain() -> dict[str, int]:
-    """Return the site that has, or once had, each domain."""
+    """Return the site that has, or once had, each domain and each host of pages."""
     present = Site.objects.exclude(domain="").values_list("domain", "id")
-    return dict(FormerDomain.objects.values_list("domain", "site")) | dict(present)
+    former = [*FormerDomain.objects.values_list("domain", "site"), *FormerPagesUrl.objects.values_list("host", "site")]
+    with_own_address = Site.objects.filter(hosting=Site.Hosting.PAGES).exclude(pages_url="")
+    hosts = {host_held(url): site_id for url, site_id in with_own_address.values_list("pages_url", "id")}
+    return dict(former) | hosts | dict(present)

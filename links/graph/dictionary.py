@@ -214,11 +214,16 @@ def with_capital(text: str) -> str:
     return text[:1].upper() + text[1:] if first_word.islower() else text
 
 
+def seed_of(key: str) -> int:
+    """Return the `seed` of the row that has this key."""
+    return zlib.crc32(key.encode())
+
+
 def _rows_by_id(row_type: type[Row], table: Columns, **derived: list[Any]) -> dict[int, Row]:
     """Turn a snapshot's table into objects. Each field comes from the column, or `derived` list, of its name."""
     columns = {name: column.tolist() for name, column in table.columns().items()} | derived
     # From the operator's key, so that wording does not depend on row ids (L10).
-    columns["seed"] = [zlib.crc32(key.encode()) for key in columns["key"]]
+    columns["seed"] = list(map(seed_of, columns["key"]))
     in_field_order = [columns[field.name] for field in fields(row_type)]
     return {row.id: row for row in map(row_type, *in_field_order)}
 

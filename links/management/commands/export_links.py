@@ -46,6 +46,8 @@ def _chosen_sites(dictionary: Dictionary, typed: str | None) -> list[PublishedSi
     if typed is None:
         return [site for _, site in sorted(dictionary.site_by_domain.items())]
     try:
-        return [dictionary.site_by_domain[clean_domain(typed)]]
+        host = clean_domain(typed)
+        with_pages_there = dictionary.site_by_pages_host.get(host) or dictionary.site_by_pages_host.get(f"www.{host}")
+        return [with_pages_there or dictionary.site_by_domain[host]]
     except (KeyError, ValueError):
         raise Refusal(f"The published build has no site {typed!r}.") from None

@@ -7,7 +7,8 @@ from urllib.parse import unquote, urlsplit
 from django.db.models import Q
 
 from directories.domains import clean_domain
-from directories.models import FormerDomain, Site
+from directories.models import FormerDomain, FormerPagesUrl, Site
+from directories.pages_urls import with_pages_on
 from links.errors import Refusal
 from links.graph import ids
 from links.graph.dictionary import Dictionary
@@ -43,11 +44,12 @@ class Address:
 
 
 def find_site(kind: str, text: str) -> Site:
-    """Return the customer or the directory that has this key, domain, name or former domain, tried in that order."""
+    """Return the customer or the directory that has this key, host, name or former host, tried in that order."""
     sites, text = Site.objects.filter(kind=kind), text.strip()
     domain = _domain_or_blank(text)
-    former = FormerDomain.objects.filter(domain=domain).values("site")
-    for condition in (Q(key=text), Q(domain=domain), Q(name__iexact=text), Q(pk__in=former)):
+    former = Q(pk__in=FormerDomain.objects.filter(domain=domain).values("site"))
+    former |= Q(pk__in=FormerPagesUrl.objects.filter(host=domain).values("site"))
+    for condition in (Q(key=text), Q(domain=domain), with_pages_on(domain), Q(name__iexact=text), former):
         match list(sites.filter(condition).order_by("id")[:2]):
             case [site]:
                 return site
