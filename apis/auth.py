@@ -4,6 +4,7 @@ Give a django-ninja API, or one of its routes, `auth=KeyAuth(Scope.BUILDS, "link
 """
 
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -42,6 +43,11 @@ class KeyAuth(HttpBearer):
                 raise Throttled(seconds)
         require(request, *self.permissions)
         return api_key
+
+
+def key_of(request: Any) -> ApiKey:
+    """Return the key that `KeyAuth` accepted for this request."""
+    return request.auth
 
 
 def require(request: HttpRequest, *permissions: str) -> None:

@@ -38,6 +38,11 @@ class ApiKey(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def label(self) -> str:
+        """How histories name the key. Its name can change and repeat, so they have its first characters too."""
+        return f"API key “{self.name}” ({self.prefix}…)"
+
 
 class KeyAllowance(BaseAllowance):
     """How many requests a key has made in its current minute."""

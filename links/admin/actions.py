@@ -19,9 +19,17 @@ from links.nightly.consent import build_command
 BUSY = "A build is already running."
 
 
+class AlreadyRunning(Refusal):
+    """No build was started, because `build` is running."""
+
+    def __init__(self, build: Build) -> None:
+        super().__init__(BUSY)
+        self.build = build
+
+
 @require_POST
 def start(request: HttpRequest) -> HttpResponse:
-    return _build(request, Activity())
+    return _build(request)
 
 
 def force(request: HttpRequest) -> HttpResponse:
@@ -33,7 +41,7 @@ def force(request: HttpRequest) -> HttpResponse:
     if changes_since(refused.started_at).exists():
         return _warn_on_dashboard(request, "The catalogue has changed since that build was refused. Build again first.")
     if request.POST.get("build") == str(refused.pk):
-        return _build(request, activity, forced=refused.pk)
+        return _build(request, forced=refused.pk)
     if request.method == "POST":
         messages.warning(request, "Another build was refused meanwhile. Nothing was forced.")
     return screen(request, "force.html", "Publish despite the losses?", build=refused)
@@ -57,36 +65,43 @@ def roll_back(request: HttpRequest) -> HttpResponse:
         finished = launch(["rollback_links", "--from", str(published.pk)], under_way=lambda: False)
     except Refusal as refusal:
         return _warn_on_dashboard(request, str(refusal))
-    _log(request, published, "Rolled back")
+    _log(request.user, published, "Rolled back")
     if not finished:
         return _warn_on_dashboard(request, "The rollback is still under way. Look again in a minute.")
     messages.success(request, f"Rolled back: {previous} is served again.")
     return redirect("admin:index")
 
 
-def _build(request: HttpRequest, activity: Activity, forced: int | None = None) -> HttpResponse:
-    """Start `build_links`, and return to the dashboard as soon as its run appears in the database.
-
-    `forced` is the number of the refused build that staff have agreed to publish.
-    """
-    if activity.running:
-        return _warn_on_dashboard(request, BUSY)
-    newer = builds().filter(pk__gt=activity.latest.pk if activity.latest else 0)
-    command = build_command(forced)
-    newer = newer.filter(started_by__startswith=f"{command} (")  # Or another command's run could pass for ours.
+def _build(request: HttpRequest, forced: int | None = None) -> HttpResponse:
     try:
-        launch(command.split(), under_way=newer.exists)
+        start_build(request.user, forced)
     except Refusal as refusal:
         return _warn_on_dashboard(request, str(refusal))
-    if not (run := newer.last()):
-        return _warn_on_dashboard(request, "The build is slow to start. Look again in a minute.")
-    _log(request, run, "Forced" if forced else "Started")
     return redirect("admin:index")
 
 
-def _log(request: Any, build: Build, what: str) -> None:
+def start_build(user: Any, forced: int | None = None, means: str = "") -> Build:
+    """Start `build_links`, and return its run as soon as that is in the database, or raise `Refusal`.
+
+    `forced` is the number of the refused build that staff have agreed to publish. `means` names an API key, if any.
+    """
+    activity = Activity()
+    if activity.running:
+        raise AlreadyRunning(activity.running.build)
+    newer = builds().filter(pk__gt=activity.latest.pk if activity.latest else 0)
+    command = build_command(forced)
+    newer = newer.filter(started_by__startswith=f"{command} (")  # Or another command's run could pass for ours.
+    launch(command.split(), under_way=newer.exists)
+    if not (run := newer.last()):
+        raise Refusal("The build is slow to start. Look again in a minute.")
+    what = "Forced" if forced else "Started"
+    _log(user, run, f"{what} with {means}" if means else what)
+    return run
+
+
+def _log(user: Any, build: Build, what: str) -> None:
     """Note in the admin's log who did this to the build."""
-    LogEntry.objects.log_actions(request.user.pk, [build], CHANGE, what)
+    LogEntry.objects._logions(user.pk, [build], CHANGE, what)
 
 
 def _warn_on_dashboard(request: HttpRequest, warning: str) -> HttpResponse:
