@@ -143,7 +143,9 @@ def _host_and_path(url: str) -> tuple[str, str]:
         parsed = None
     if not parsed or parsed.protocol not in ("http:", "https:"):
         raise NoBlock(HTTPStatus.BAD_REQUEST, "Give a page's full address, as in ?url=https://acme.example/contact")
-    folders = list(filter(None, unquote_plus(parsed.pathname).lower().split("/")))
+    # nginx cannot escape an address, so a "+" in its path arrives as a space, and nothing after an "&" arrives.
+    path = unquote_plus(parsed.pathname).partition("&")[0]
+    folders = list(filter(None, map(str.strip, path.lower().split("/"))))
     if folders and folders[-1].startswith(("index.", "default.")):
         folders.pop()
     return origin_named(parsed.hostname).domain, "/" + "/".join(folders)

@@ -49,11 +49,11 @@ class KeywordRings(NamedTuple):
     noindex: Ring
 
 
-def chosen_pages(edition: Edition, site: PublishedSite, address: str) -> list[int]:
-    """Return up to 8 of a site's pages for an address. `noindex` pages only fill the places that are left over."""
+def chosen_pages(edition: Edition, site: PublishedSite, address: str, most: int = SHOWN) -> list[int]:
+    """Return the first few of a site's pages for an address. `noindex` pages only fill the places that are left over."""
     point = _scrambled(zlib.crc32(address.encode()) ^ site.seed)
-    chosen = list(islice(_in_turns(edition, site, point, noindex=False), SHOWN))
-    return chosen + list(islice(_in_turns(edition, site, point, noindex=True), SHOWN - len(chosen)))
+    chosen = list(islice(_in_turns(edition, site, point, noindex=False), most))
+    return chosen + list(islice(_in_turns(edition, site, point, noindex=True), most - len(chosen)))
 
 
 def _in_turns(edition: Edition, site: PublishedSite, point: int, noindex: bool) -> Iterator[int]:
