@@ -84,8 +84,8 @@ def store_links(count: int, sample: int) -> list[str]:
         drawn.add(codes.random_code())
     insert = """
         INSERT INTO shortener_shortlink
-            (code, url, fingerprint, title, created_at, disabled, is_alias, visits, bot_visits)
-        VALUES (%s, %s, %s, '', CURRENT_TIMESTAMP, FALSE, FALSE, 0, 0)
+            (code, url, fingerprint, title, created_at, disabled, is_alias, visits, bot_visits, tags, forward_query)
+        VALUES (%s, %s, %s, '', CURRENT_TIMESTAMP, FALSE, FALSE, 0, 0, '', FALSE)
     """
     rows = ((code, f"https://a.example/offers/{code}?utm_source=flyer", random.randbytes(16).hex()) for code in drawn)
     with transaction.atomic(), connection.cursor() as cursor:

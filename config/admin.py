@@ -1,7 +1,11 @@
-"""Gives the catalogue's screens what only the packages above them can do. Django imports this with the other admins."""
+"""Gives the catalogue and the shortener what they may not import. Django imports this with the other admins."""
 
+from directories.admin.sites import site_panels
 from directories.admin.texts import text_previewers
 from directories.models import Text
+from shortener import customers
+
+from .link_customers import CatalogueCustomers, short_links_panel
 
 
 def _preview_text(draft: Text, address: str) -> object:
@@ -11,3 +15,5 @@ def _preview_text(draft: Text, address: str) -> object:
 
 
 text_previewers.append(_preview_text)
+site_panels.append(short_links_panel)
+customers.lookup = CatalogueCustomers()

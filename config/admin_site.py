@@ -11,7 +11,7 @@ from django.contrib.admin.apps import AdminConfig
 from django.core import checks
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, reverse
 
 from common.model_admin import merging_admin
 
@@ -50,6 +50,15 @@ class LinkloomAdminSite(admin.AdminSite):
         from common.repeats import masked_csrf_token, once  # It has a model, and this module loads before any.
 
         return super().admin_view(once(view, masked_csrf_token, waiting_room="admin:index"), cacheable)
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        """Sign staff in, or any user who is on the way to the shortener's form."""
+        from django.contrib.auth.views import LoginView  # It has models, and this module loads before any.
+
+        if not request.GET.get("next", "").startswith(reverse("shortener:form")):
+            return super().login(request, extra_context)
+        context = {**self.each_context(request), "title": "Log in", "app_path": request.get_full_path()}
+        return LoginView.as_view(template_name="admin/login.html", extra_context=context)(request)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         from hosting.admin import urls as hosting_urls

@@ -9,56 +9,59 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
-from django.db.models import F, Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
-from django.utils import timezone
 from django.utils.text import Truncator
 
-from . import codes
+from . import access, codes, customers
 from .addresses import short_url, split_short_url
 from .charts import chart_context
 from .errors import FieldRefused, ImportRefused
+from .filters import CustomerFilter, StateFilter, TagFilter
 from .models import BlockedDomain, ShortLink, VisitCount
 
-MANAGE_ALL = "shortener.manage_all_shortlinks"
+
+class LinkList(ChangeList):
+    """Gives the links on the page their customers, with one query for them all."""
+
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        customers.reveal(self.result_list, request.user)
 
 
-class StateFilter(admin.SimpleListFilter):
-    """Filters the list of links by state. It says in SQL what `ShortLink.state` says in Python."""
-
-    title = parameter_name = "state"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return list(ShortLink.State.choices)
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        disabled, expired = Q(disabled=True), Q(expires_at__lte=timezone.now())
-        used_up = Q(max_visits__isnull=False, visits__gte=F("max_visits"))
-        states = {
-            "active": ~disabled & ~expired & ~used_up,
-            "disabled": disabled,
-            "expired": ~disabled & expired,
-            "used_up": ~disabled & ~expired & used_up,
-        }
-        return queryset.filter(states.get(self.value() or "", Q()))
+def _offered(request: HttpRequest, parts: Any) -> list[Any]:
+    """Return a screen's columns, filters or fields, without the customer's if the user may not view customers."""
+    hidden = () if customers.may_view(request.user) else ("customer", CustomerFilter)
+    return [part for part in parts if part not in hidden]
 
 
 @admin.register(ShortLink)
 class ShortLinkAdmin(admin.ModelAdmin):
-    list_display = ["code", "state_label", "visits", "leads_to", "title", "owner", "created_at"]
-    list_filter = [StateFilter]
+    list_display = ["code", "state_label", "visits", "leads_to", "title", "customer", "tags", "owner", "created_at"]
+    list_filter = [StateFilter, CustomerFilter, TagFilter]
     list_select_related = ["owner"]
-    search_fields = ["code", "url", "title"]
-    search_help_text = "A short link or its code, or part of an address or title."
+    search_fields = ["code", "url", "title", "tags"]
+    search_help_text = "A short link or its code, or part of an address, title, tag or customer's name."
     ordering = ["-id"]
     show_full_result_count = False
-    actions = ["disable", "export"]
+    actions = ["disable", "export", "print_qr_codes"]
     readonly_fields = ["state_label", "visits", "bot_visits", "owner", "created_at"]
-    fields = ["url", "title", "expires_at", "max_visits", "disabled", *readonly_fields]
+    fields = [
+        "url",
+        "title",
+        "customer",
+        "tags",
+        "forward_query",
+        "expires_at",
+        "max_visits",
+        "disabled",
+        *readonly_fields,
+    ]
 
     @admin.display(ordering="url")
     def leads_to(self, link: ShortLink) -> str:
@@ -68,12 +71,31 @@ class ShortLinkAdmin(admin.ModelAdmin):
     def state_label(self, link: ShortLink) -> str:
         return str(link.state.label)
 
+    @admin.display
+    def customer(self, link: ShortLink) -> str:
+        return link.customer.name if link.customer else ""
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[ShortLink]:
-        links = super().get_queryset(request)
-        return links if request.user.has_perm(MANAGE_ALL) else links.filter(owner=request.user)
+        return access.within_reach(super().get_queryset(request), request.user)
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return LinkList
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return _offered(request, self.list_display)
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        return _offered(request, self.list_filter)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return _offered(request, self.fields)
+
+    def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
+        # Django lets an address filter the list by any column, and these two would tell whose links are whose.
+        return not lookup.startswith(("customer_id", "fingerprint")) and super().lookup_allowed(lookup, value, request)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> Any:
-        """Also find a whole short link, and an address that is stored in another spelling than it was pasted in."""
+        """Also find a whole short link, a customer's links, and an address in another spelling than the stored one."""
         from . import targets
 
         host, code = split_short_url(search_term.strip())
@@ -84,6 +106,8 @@ class ShortLinkAdmin(admin.ModelAdmin):
         found, may_repeat = super().get_search_results(request, queryset, search_term)
         with contextlib.suppress(FieldRefused):
             found |= queryset.filter(url=targets.parse(search_term).href)
+        if search_term.strip() and customers.may_view(request.user):
+            found |= queryset.filter(customer_id__in=customers.lookup.search(search_term.strip()))
         return found, may_repeat
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -93,12 +117,14 @@ class ShortLinkAdmin(admin.ModelAdmin):
         return redirect("shortener:form")
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        from .forms import EditForm
+        from .forms import EditForm, EditFormWithCustomer
 
-        return super().get_form(request, obj, change, **{**kwargs, "form": EditForm})
+        form = EditFormWithCustomer if customers.may_view(request.user) else EditForm
+        return super().get_form(request, obj, change, **{**kwargs, "form": form})
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         link = context["original"]
+        customers.reveal([link], request.user)
         context.update(short_url=short_url(request, link.code), chart=chart_context(request, link.counts.all()))
         return super().render_change_form(request, context, *args, **kwargs)
 
@@ -121,6 +147,12 @@ class ShortLinkAdmin(admin.ModelAdmin):
 
         return exporting.download(request, queryset)
 
+    @admin.action(description="Print QR codes of selected short links", permissions=["view"])
+    def print_qr_codes(self, request: HttpRequest, queryset: QuerySet[ShortLink]) -> HttpResponseBase | None:
+        from .actions import sheet_of_links
+
+        return sheet_of_links(self, request, queryset)
+
     def get_urls(self) -> list[URLPattern]:
         return [
             path("visits/", self.admin_site.admin_view(self.visits_view), name="shortener_shortlink_visits"),
@@ -137,7 +169,7 @@ class ShortLinkAdmin(admin.ModelAdmin):
     def visits_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        if request.user.has_perm(MANAGE_ALL):
+        if request.user.has_perm(access.MANAGE_ALL):
             title, counts = "Visits to all links", VisitCount.objects.all()
         else:
             title, counts = "Visits to your links", VisitCount.objects.filter(link__owner=request.user.pk)
@@ -155,7 +187,13 @@ class ShortLinkAdmin(admin.ModelAdmin):
         if form.is_valid():
             file, skip = form.cleaned_data["file"], form.cleaned_data["skip_invalid"]
             try:
-                report = import_links(file.read(MAX_BYTES + 1), file.name, request.user.pk, skip_invalid=skip)
+                report = import_links(
+                    file.read(MAX_BYTES + 1),
+                    file.name,
+                    request.user.pk,
+                    skip_invalid=skip,
+                    with_customers=customers.may_view(request.user),
+                )
             except ImportRefused as refusal:
                 for line in str(refusal).splitlines():
                     form.add_error(None, line)

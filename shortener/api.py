@@ -11,7 +11,7 @@ from apis.auth import KeyAuth
 from apis.errors import Errors, error_response, handle_common_errors
 from apis.models import Scope
 
-from . import codes, exporting, schemas, stats, throttle, writes
+from . import access, codes, customers, exporting, schemas, stats, tags, throttle, writes
 from .errors import AliasTaken, BatchRefused, FieldRefused, TooFast
 from .models import ShortLink
 
@@ -20,41 +20,58 @@ api = NinjaAPI(
 )
 handle_common_errors(api)
 
+MAY_VIEW, MAY_ADD, MAY_CHANGE = (
+    KeyAuth(Scope.SHORTENER, needed) for needed in (access.VIEW, access.ADD, access.CHANGE)
+)
 REFUSALS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429}): Errors}
 
 
-@api.post("/links", response={200: schemas.StoredLink, 201: schemas.StoredLink, **REFUSALS})
+@api.post("/links", auth=MAY_ADD, response={200: schemas.StoredLink, 201: schemas.StoredLink, **REFUSALS})
 def create_link(request: HttpRequest, link: schemas.NewLink) -> Status:
     """Makes a link and answers 201, or answers 200 with the one that the owner has for the same request."""
+    if link.customer:
+        _require_customers(request)
     throttle.spend(request, with_api_key=True)
     outcome = writes.shorten(link.draft(), request.user.pk)
-    return Status(201 if outcome.created else 200, outcome.link)
+    return Status(201 if outcome.created else 200, _shown(request, outcome.link))
 
 
-@api.post("/batch", response={200: schemas.StoredLinks, **REFUSALS})
+@api.post("/batch", auth=MAY_ADD, response={200: schemas.StoredLinks, **REFUSALS})
 def create_links(request: HttpRequest, batch: schemas.NewLinks) -> dict[str, Any]:
     """Makes all the links and returns them in the order sent, or makes none."""
+    if any(link.customer for link in batch.links):
+        _require_customers(request)
     throttle.spend(request, len(batch.links), with_api_key=True)
     outcomes = writes.shorten_all([link.draft() for link in batch.links], request.user.pk)
-    return {"links": [outcome.link for outcome in outcomes]}
+    links = [outcome.link for outcome in outcomes]
+    customers.reveal(links, request.user)
+    return {"links": links}
 
 
-@api.get("/links", response={200: schemas.LinksPage, **REFUSALS})
+@api.get("/links", auth=MAY_VIEW, response={200: schemas.LinksPage, **REFUSALS})
 def list_links(
     request: HttpRequest,
     limit: Annotated[int, Query(ge=1, le=writes.MAX_BATCH)] = 100,
     before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
+    customer: str = "",
+    tag: str = "",
 ) -> dict[str, Any]:
-    """Lists the owner's links, newest first."""
-    links = _callers_links(request)
+    """Lists the owner's links, newest first: all of them, or those of a customer or with a tag."""
+    links = _callers_links(request).filter(*map(tags.has_tag, tags.split(tags.clean_tags(tag))))
+    if customer:
+        _require_customers(request)
+    if wanted := customers.find(customer):
+        links = links.filter(customer_id=wanted.id)
     if before:
         links = links.filter(id__lt=before)
     found = list(links.order_by("-id")[: limit + 1])  # The extra one shows whether there is a next page.
+    customers.reveal(found, request.user)
     return {"links": found[:limit], "next": found[limit - 1].id if len(found) > limit else None}
 
 
 @api.get(
     "/export",
+    auth=MAY_VIEW,
     response=REFUSALS,
     openapi_extra={"responses": {200: {"description": "OK", "content": {"text/csv": {}}}}},
 )
@@ -63,7 +80,7 @@ def export_links(request: HttpRequest) -> StreamingHttpResponse:
     return exporting.download(request, _callers_links(request))
 
 
-@api.get("/links/{path:code}/stats", response={200: schemas.Stats, **REFUSALS})
+@api.get("/links/{path:code}/stats", auth=MAY_VIEW, response={200: schemas.Stats, **REFUSALS})
 def read_stats(
     request: HttpRequest, code: str, days: Annotated[int, Query(ge=1, le=stats.MAX_DAYS)] = stats.DEFAULT_DAYS
 ) -> dict[str, Any] | HttpResponse:
@@ -71,7 +88,7 @@ def read_stats(
     try:
         link = _callers_link(request, code)
     except HttpError:  # "/stats" may be the end of an imported code.
-        found = schemas.StoredLink.from_orm(_callers_link(request, f"{code}/stats"), context={"request": request})
+        found = schemas.StoredLink.from_orm(read_link(request, f"{code}/stats"), context={"request": request})
         return api.create_response(request, found.model_dump(), status=200)
     return {
         "visits": link.visits,
@@ -82,30 +99,43 @@ def read_stats(
 
 
 # The route of the statistics takes every path that ends in "/stats", whatever the method. These two pass it on.
-@api.patch("/links/{path:code}/stats", response=schemas.StoredLink, include_in_schema=False)
+@api.patch("/links/{path:code}/stats", auth=MAY_CHANGE, response=schemas.StoredLink, include_in_schema=False)
 def edit_link_ending_in_stats(request: HttpRequest, code: str, changes: schemas.LinkEdit) -> ShortLink:
     return edit_link(request, f"{code}/stats", changes)
 
 
-@api.delete("/links/{path:code}/stats", response=schemas.StoredLink, include_in_schema=False)
+@api.delete("/links/{path:code}/stats", auth=MAY_CHANGE, response=schemas.StoredLink, include_in_schema=False)
 def disable_link_ending_in_stats(request: HttpRequest, code: str) -> ShortLink:
     return disable_link(request, f"{code}/stats")
 
 
-@api.get("/links/{path:code}", response={200: schemas.StoredLink, **REFUSALS})
+@api.get("/links/{path:code}", auth=MAY_VIEW, response={200: schemas.StoredLink, **REFUSALS})
 def read_link(request: HttpRequest, code: str) -> ShortLink:
-    return _callers_link(request, code)
+    return _shown(request, _callers_link(request, code))
 
 
-@api.patch("/links/{path:code}", response={200: schemas.StoredLink, **REFUSALS})
+@api.patch("/links/{path:code}", auth=MAY_CHANGE, response={200: schemas.StoredLink, **REFUSALS})
 def edit_link(request: HttpRequest, code: str, changes: schemas.LinkEdit) -> ShortLink:
-    return writes.edit(_callers_link(request, code).id, **changes.model_dump(exclude_unset=True))
+    if "customer" in changes.model_fields_set:
+        _require_customers(request)
+    return _shown(request, writes.edit(_callers_link(request, code).id, **changes.model_dump(exclude_unset=True)))
 
 
-@api.delete("/links/{path:code}", response={200: schemas.StoredLink, **REFUSALS})
+@api.delete("/links/{path:code}", auth=MAY_CHANGE, response={200: schemas.StoredLink, **REFUSALS})
 def disable_link(request: HttpRequest, code: str) -> ShortLink:
     """Disables the link, which then answers 410. It keeps its code and counts, and can be enabled again."""
-    return writes.edit(_callers_link(request, code).id, disabled=True)
+    return _shown(request, writes.edit(_callers_link(request, code).id, disabled=True))
+
+
+def _shown(request: HttpRequest, link: ShortLink) -> ShortLink:
+    """Return the link, with its customer if the caller may know that."""
+    customers.reveal([link], request.user)
+    return link
+
+
+def _require_customers(request: HttpRequest) -> None:
+    if not customers.may_view(request.user):
+        raise HttpError(403, f"The key's owner, {request.user}, may not view customers. Leave “customer” out.")
 
 
 def _callers_links(request: HttpRequest) -> QuerySet[ShortLink]:

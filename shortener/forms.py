@@ -5,11 +5,19 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from . import codes, targets, writes
+from . import codes, customers, targets, writes
 from .errors import FieldRefused
 from .models import BlockedDomain, ShortLink
 
 _VERBATIM = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
+TAGS_HELP = "With commas between them, such as flyer, spring. Links with different tags are counted apart."
+FORWARD_HELP = "Passes on what follows a ? in the short link, such as ?utm_source=van."
+
+
+def _customer_field() -> forms.CharField:
+    """Return the input that `shortener/customer_suggestions.html` makes suggestions for."""
+    widget = forms.TextInput({"list": "customers", "class": "vTextField", **_VERBATIM})
+    return forms.CharField(required=False, help_text="Its name, domain or id.", widget=widget)
 
 
 class ShortenForm(forms.Form):
@@ -22,6 +30,9 @@ class ShortenForm(forms.Form):
         error_messages={"required": "Paste the address to shorten."},
         widget=forms.TextInput({"inputmode": "url", "placeholder": "example.com/a/long/address", **_VERBATIM}),
     )
+    customer = _customer_field()
+    tags = forms.CharField(required=False, help_text=TAGS_HELP, widget=forms.TextInput({"autocapitalize": "none"}))
+    forward_query = forms.BooleanField(label="Forward the query string", required=False, help_text=FORWARD_HELP)
     alias = forms.CharField(
         required=False,
         max_length=codes.MAX_LENGTH,
@@ -41,13 +52,20 @@ class ShortenForm(forms.Form):
         help_text="Bots and link previews do not use them up.",
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, user: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
+        if not customers.may_view(user):
+            del self.fields["customer"]
 
-    def has_options(self) -> bool:
-        """Say whether anything but the address was filled in."""
-        return bool(set(self.changed_data) - {"url"})
+    def sections(self) -> list[tuple[str, list[forms.BoundField], bool]]:
+        """Return each folded part of the form: its heading, its fields, and whether any of them is filled in."""
+        parts = {
+            "Campaign": ["customer", "tags", "forward_query"],
+            "Alias and limits": ["alias", "expires_at", "max_visits"],
+        }
+        fields = {heading: [self[name] for name in names if name in self.fields] for heading, names in parts.items()}
+        return [(heading, part, any(field.value() for field in part)) for heading, part in fields.items()]
 
 
 class EditForm(forms.ModelForm):
@@ -55,17 +73,28 @@ class EditForm(forms.ModelForm):
 
     class Meta:
         model = ShortLink
-        fields = ["url", "title", "expires_at", "max_visits", "disabled"]
+        fields = ["url", "title", "expires_at", "max_visits", "disabled", "tags", "forward_query"]
         widgets = {"url": forms.Textarea({"rows": 3, **_VERBATIM})}
-        help_texts = {"max_visits": "Counts the visits so far too."}
+        help_texts = {"max_visits": "Counts the visits so far too.", "tags": TAGS_HELP, "forward_query": FORWARD_HELP}
 
     def clean(self) -> None:
         # Only changed fields are checked, so a link can still be disabled after its domain has been blocked.
         for field in set(self.changed_data) & set(self.cleaned_data):
             try:
-                self.cleaned_data[field] = writes.CLEANERS[field](self.cleaned_data[field])
+                writes.CLEANERS[field](self.cleaned_data[field])  # `writes.edit` stores the cleaned value.
             except FieldRefused as refusal:
                 self.add_error(field, str(refusal))
+
+
+class EditFormWithCustomer(EditForm):
+    """The form for changing a link, for a user who may view customers."""
+
+    customer = _customer_field()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        customers.attach([self.instance])
+        self.initial["customer"] = str(self.instance.customer or "")
 
 
 class BlockedDomainForm(forms.ModelForm):
@@ -81,7 +110,7 @@ class BlockedDomainForm(forms.ModelForm):
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(help_text="CSV or XLSX, as YOURLS, Shlink, Bitly or Linkloom exports it.")
+    file = forms.FileField(help_text="CSV or XLSX, as YOURLS, Shlink, Bitly, Dub, Kutt or Linkloom exports it.")
     skip_invalid = forms.BooleanField(
         label="Skip invalid rows", required=False, help_text="Otherwise one invalid row stops the import."
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 from urllib.parse import unquote
 
@@ -14,7 +14,7 @@ from django.utils import timezone
 from common.sql import insert_rows
 from tables import Row, Table, TableError, comparable, parse_number, read_table
 
-from . import codes, dates, targets, writes
+from . import codes, customers, dates, tags, targets, writes
 from .addresses import split_short_url
 from .errors import FieldRefused, ImportRefused
 from .models import BlockedDomain, ShortLink
@@ -32,6 +32,9 @@ COLUMNS = {
     "state": ["status"],
     "visits": ["clicks", "total clicks", "engagements", "hits"],
     "bot_visits": [],
+    "customer": [],
+    "tags": [],
+    "forward_query": [],
     "banned": [],
     "password": [],
 }
@@ -55,7 +58,7 @@ SHOWN_FAULTS = 50
 
 _STORED_COLUMNS = (
     "code", "url", "title", "created_at", "expires_at", "max_visits",
-    "disabled", "visits", "bot_visits", "owner_id", "is_alias",
+    "disabled", "visits", "bot_visits", "owner_id", "is_alias", "customer_id", "tags", "forward_query",
 )  # fmt: skip
 
 T = TypeVar("T")
@@ -74,6 +77,10 @@ class ImportedLink:
     disabled: bool
     visits: int
     bot_visits: int
+    customer_id: int | None
+    tags: str
+    forward_query: bool
+    lost_tags: bool  # They were too long to keep.
     was_restricted: bool  # It was banned or had a password, so it must not go live.
 
 
@@ -99,11 +106,20 @@ class LinkImportReport:
 
 
 def import_links(
-    data: bytes, name: str, owner_id: int | None, *, skip_invalid: bool = False, dry_run: bool = False
+    data: bytes,
+    name: str,
+    owner_id: int | None,
+    *,
+    skip_invalid: bool = False,
+    dry_run: bool = False,
+    with_customers: bool = True,
 ) -> LinkImportReport:
-    """Add the file's links in one transaction. A link that exists is never changed."""
+    """Add the file's links in one transaction. A link that exists is never changed.
+
+    Without `with_customers`, for a user who may not view customers, the file's column of them is not read.
+    """
     report = LinkImportReport(name)
-    found = _read(data, report)
+    found = _read(data, report, with_customers)
     new = _without_stored(found, report)
     if report.faults and not skip_invalid:
         raise ImportRefused("\n".join([*report.fault_lines(), "Nothing was imported."]))
@@ -112,16 +128,23 @@ def import_links(
     report.added = len(new)
     if restricted := sum(link.was_restricted for link in new):
         report.notes.append(f"Links that arrive disabled, because they were banned or had a password: {restricted:,}.")
+    if untagged := sum(link.lost_tags for link in new):
+        report.notes.append(
+            f"Links that arrive without their tags, which had over {tags.MAX_LENGTH} characters: {untagged:,}."
+        )
     return report
 
 
-def _read(data: bytes, report: LinkImportReport) -> dict[str, tuple[int, ImportedLink]]:
+def _read(data: bytes, report: LinkImportReport, with_customers: bool) -> dict[str, tuple[int, ImportedLink]]:
     """Return each code in the file with its row number and its link. Invalid rows go into the report."""
     table = _table(data, report.name)
     if table.guessed_encoding:
         report.notes.append(f"The file is not Unicode, and was read as {table.guessed_encoding}.")
     if table.ignored:
         report.notes.append(f"Columns that are not imported: {', '.join(table.ignored)}.")
+    if "customer" in table.columns and not with_customers:
+        report.notes.append("The column “customer” is not imported, because you may not view customers.")
+    find_customer = cache(_customer_id) if with_customers else lambda text: None
     moments = (row.cells.get(column, "") for row in table.rows for column in ("created_at", "expires_at"))
     headings = set(map(comparable, table.headings))
     zone = UTC if any(marks <= headings for marks in UTC_TABLES) else None
@@ -130,7 +153,7 @@ def _read(data: bytes, report: LinkImportReport) -> dict[str, tuple[int, Importe
     found: dict[str, tuple[int, ImportedLink]] = {}
     for row in table.rows:
         try:
-            for link in _links_of_row(row, read_moment, blocked):
+            for link in _links_of_row(row, read_moment, find_customer, blocked):
                 first_row, first = found.setdefault(link.code, (row.number, link))
                 if first.url != link.url:
                     raise ValueError(f"row {first_row} gives the code “{link.code}” another URL")
@@ -151,7 +174,9 @@ def _table(data: bytes, name: str) -> Table:
     raise ImportRefused(f"{name}: it has no column of codes; name one “code” or “short_url”.")
 
 
-def _links_of_row(row: Row, read_moment: Callable[[str], datetime], blocked: set[str]) -> list[ImportedLink]:
+def _links_of_row(
+    row: Row, read_moment: Callable[[str], datetime], find_customer: Callable[[str], int | None], blocked: set[str]
+) -> list[ImportedLink]:
     """Return a link for each code in the row. The row's visits go to the first."""
 
     def cell(column: str, read: Callable[[str], T]) -> T | None:
@@ -168,6 +193,10 @@ def _links_of_row(row: Row, read_moment: Callable[[str], datetime], blocked: set
     code, *other_codes = _codes(row.cells)
     has_password = cell("password", lambda text: text.lower() != "false")  # Kutt's API says only whether there is one.
     was_restricted = bool(cell("banned", _is_yes) or has_password)
+    try:
+        tag_line, lost_tags = cell("tags", tags.clean_tags) or "", False
+    except FieldRefused:  # Another shortener may allow more, and the link matters more than its tags.
+        tag_line, lost_tags = "", True
     link = ImportedLink(
         code=code,
         url=targets.clean_url(row.cells["url"], blocked),
@@ -178,6 +207,10 @@ def _links_of_row(row: Row, read_moment: Callable[[str], datetime], blocked: set
         disabled=cell("state", _is_disabled) or was_restricted,
         visits=cell("visits", _count) or 0,
         bot_visits=cell("bot_visits", _count) or 0,
+        customer_id=cell("customer", find_customer),
+        tags=tag_line,
+        forward_query=bool(cell("forward_query", _is_yes)),
+        lost_tags=lost_tags,
         was_restricted=was_restricted,
     )
     return [link, *(replace(link, code=other, visits=0, bot_visits=0) for other in other_codes)]
@@ -210,6 +243,11 @@ def _code_in(address: str) -> str:
     if host and not code:
         raise ValueError(f"“{address[:200]}” has no code after its domain; SHORT_DOMAIN_REDIRECT replaces such a link")
     return code
+
+
+def _customer_id(text: str) -> int | None:
+    customer = customers.find(text)
+    return customer.id if customer else None
 
 
 def _count(text: str, lowest: int = 0, highest: int = 10**15) -> int:
@@ -251,7 +289,8 @@ def _store(links: list[ImportedLink], owner_id: int | None) -> None:
     moment = connection.ops.adapt_datetimefield_value
     rows = [
         (link.code, link.url, link.title, moment(link.created_at), moment(link.expires_at), link.max_visits,
-         link.disabled, link.visits, link.bot_visits, owner_id, True)
+         link.disabled, link.visits, link.bot_visits, owner_id, True, link.customer_id, link.tags,
+         link.forward_query)
         for link in links
     ]  # fmt: skip
     try:

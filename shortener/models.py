@@ -10,6 +10,9 @@ from django.utils import timezone
 from common.models import BaseAllowance
 
 from . import codes, dialects
+from .customers import LinkCustomer
+from .tags import MAX_LENGTH as MAX_TAGS_LENGTH
+from .tags import split as split_tags
 
 MAX_TITLE_LENGTH = 200
 MAX_HOST_LENGTH = 253  # RFC 1035.
@@ -47,9 +50,14 @@ class ShortLink(models.Model):
     visits = models.PositiveBigIntegerField(default=0, editable=False)
     bot_visits = models.PositiveBigIntegerField(default=0, editable=False)
     is_alias = models.BooleanField(default=False, editable=False)  # Chosen or imported, not drawn.
-    # A hash of the owner and the URL, by which shortening the URL again finds this link. It is null if the link has
-    # an alias, an expiry or a visit limit, if it is disabled, or if another link has that hash.
+    customer_id = models.PositiveBigIntegerField(null=True, editable=False)  # See `customers`.
+    tags = models.CharField(max_length=MAX_TAGS_LENGTH, blank=True)
+    forward_query = models.BooleanField("forward the query string", default=False)
+    # A hash of the owner, the URL and the three fields above, by which the same request finds this link again. It is
+    # null if the link has an alias, an expiry or a visit limit, if it is disabled, or if another link has that hash.
     fingerprint = models.CharField(max_length=32, null=True, editable=False)  # noqa: DJ001
+
+    customer: LinkCustomer | None = None  # None until `customers.attach`, so that no screen shows one by accident.
 
     class Meta:
         permissions = [("manage_all_shortlinks", "Can reach other people's short links")]
@@ -63,9 +71,19 @@ class ShortLink(models.Model):
                 name="shortlink_fingerprint_unique",
             ),
         ]
+        indexes = [
+            # A customer's links, for its screen and its report.
+            models.Index(fields=["customer_id"], condition=Q(customer_id__isnull=False), name="shortlink_customer"),
+            # The tags in use, for the admin's filter.
+            models.Index(fields=["tags"], condition=Q(tags__gt=""), name="shortlink_tags"),
+        ]
 
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def tag_list(self) -> list[str]:
+        return split_tags(self.tags)
 
     @property
     def state(self) -> State:

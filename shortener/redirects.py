@@ -19,13 +19,14 @@ from common import bots, lanes
 from common.lanes import Lane
 from common.unavailable import TRY_LATER_HEADERS, log_unavailable
 
-from . import background, cache, codes, counts
+from . import background, cache, codes, counts, forwarding
 from .counts import VisitKind
 
 # A code, then whatever punctuation a sentence left on it.
 _PATH = re.compile(rf"({codes.ANY_CODE.pattern})(?![\w-])(\W*)")
-_SELECT = "SELECT id, url, expires_at, max_visits, disabled FROM shortener_shortlink WHERE code = %s"
+_SELECT = "SELECT id, url, expires_at, max_visits, disabled, forward_query FROM shortener_shortlink WHERE code = %s"
 _NEVER = 2**62
+_LIMITED, _FORWARDS_QUERY = 1, 2  # An entry's flags. Those that the first release cached have only the first.
 
 
 class RedirectEntry(NamedTuple):
@@ -35,14 +36,17 @@ class RedirectEntry(NamedTuple):
     ends_ms: int  # When it stops working: 0 if it is disabled.
     limited: bool
     url: str
+    forwards_query: bool
 
     def pack(self) -> bytes:
-        return b"%d %d %d %s" % (self.link_id, self.ends_ms, self.limited, self.url.encode())
+        flags = (_LIMITED if self.limited else 0) | (_FORWARDS_QUERY if self.forwards_query else 0)
+        return b"%d %d %d %s" % (self.link_id, self.ends_ms, flags, self.url.encode())
 
     @classmethod
     def unpack(cls, packed: bytes) -> "RedirectEntry":
-        link_id, ends_ms, limited, url = packed.split(b" ", 3)
-        return cls(int(link_id), int(ends_ms), limited == b"1", url.decode())
+        link_id, ends_ms, digits, url = packed.split(b" ", 3)
+        flags = int(digits)
+        return cls(int(link_id), int(ends_ms), flags & _LIMITED != 0, url.decode(), flags & _FORWARDS_QUERY != 0)
 
 
 class Redirector:
@@ -77,8 +81,12 @@ class Redirector:
             return _page("missing", 404)
         if entry.ends_ms <= time.time() * 1000:
             return _page("gone", 410)
+        query = request.META.get("QUERY_STRING", "") if entry.forwards_query else ""
+        if query:
+            entry = entry._replace(url=forwarding.with_query(entry.url, query))
         if punctuation.startswith("+"):
-            return _preview(entry, request.path.removesuffix(punctuation))
+            link_path = request.path.removesuffix(punctuation)
+            return _preview(entry, f"{link_path}?{forwarding.escaped(query)}" if query else link_path)
         if bots.is_bot(request.META):
             kind = VisitKind.BOT
         elif entry.limited:
@@ -108,11 +116,11 @@ def _load(code: str) -> bytes | None:
         row = cursor.fetchone()
     if row is None:
         return None
-    link_id, url, expires_at, max_visits, disabled = row
+    link_id, url, expires_at, max_visits, disabled, forward_query = row
     ends_ms = _NEVER
     if expires_at:
         ends_ms = int(expires_at.replace(tzinfo=expires_at.tzinfo or UTC).timestamp() * 1000)
-    return RedirectEntry(link_id, 0 if disabled else ends_ms, max_visits is not None, url).pack()
+    return RedirectEntry(link_id, 0 if disabled else ends_ms, max_visits is not None, url, forward_query).pack()
 
 
 def _has_visit(entry: RedirectEntry, *, use_it: bool) -> bool:

@@ -27,9 +27,12 @@ class NewLink(StrictSchema):
     title: str | None = None
     expires_at: datetime | None = None
     max_visits: StrictInt | None = None
+    customer: str | None = Field(None, description="A customer's id or domain.")
+    tags: list[str] | None = None
+    forward_query: StrictBool | None = None
 
     def draft(self) -> Draft:
-        return Draft(self.url, self.alias or "", self.title or "", self.expires_at, self.max_visits)
+        return Draft(**self.model_dump(exclude_none=True))
 
 
 class NewLinks(StrictSchema):
@@ -37,7 +40,7 @@ class NewLinks(StrictSchema):
 
 
 class LinkEdit(StrictSchema):
-    """Only the fields that are sent change. Null removes an expiry or a visit limit."""
+    """Only the fields that are sent change. Null removes an expiry, a visit limit or a customer."""
 
     __qualname__ = "Changes"
     model_config = ConfigDict(title="Changes")
@@ -47,6 +50,9 @@ class LinkEdit(StrictSchema):
     expires_at: datetime | None = None
     max_visits: StrictInt | None = None
     disabled: StrictBool = False
+    customer: str | None = None
+    tags: list[str] = []
+    forward_query: StrictBool = False
 
 
 class StoredLink(Schema):
@@ -66,6 +72,17 @@ class StoredLink(Schema):
     disabled: bool
     visits: int
     bot_visits: int
+    customer: str | None = Field(None, description="The customer's id. Null too if you may not view customers.")
+    tags: list[str]
+    forward_query: bool
+
+    @staticmethod
+    def resolve_customer(link: ShortLink) -> str | None:
+        return link.customer.key if link.customer else None
+
+    @staticmethod
+    def resolve_tags(link: ShortLink) -> list[str]:
+        return link.tag_list
 
     @staticmethod
     def resolve_short_url(link: ShortLink, context: dict[str, Any]) -> str:

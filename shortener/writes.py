@@ -10,9 +10,10 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from . import cache, codes, pool
+from . import cache, codes, customers, pool
 from .errors import AliasTaken, BatchRefused, FieldRefused
 from .models import MAX_TITLE_LENGTH, ShortLink
+from .tags import clean_tags
 from .targets import clean_typed_url
 
 MAX_BATCH = 1_000
@@ -30,6 +31,9 @@ class Draft:
     title: str = ""
     expires_at: datetime | None = None
     max_visits: int | None = None
+    customer: str = ""  # Whatever `customers.find` takes. The caller checks that the user may view customers.
+    tags: str | Sequence[str] = ""
+    forward_query: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,8 +70,11 @@ def shorten_all(drafts: Sequence[Draft], owner_id: int | None) -> list[Outcome]:
 
 
 def edit(link_id: int, **changes: Any) -> ShortLink:
-    """Change any of url, title, expires_at, max_visits and disabled. The next visitor sees the change."""
+    """Change any of the fields in CLEANERS. The next visitor sees the change."""
     changes = {field: CLEANERS[field](value) for field, value in changes.items()}
+    if "customer" in changes:
+        customer = changes.pop("customer")
+        changes["customer_id"] = customer.id if customer else None
     with transaction.atomic():
         link = ShortLink.objects.select_for_update().get(id=link_id)
         for field, value in changes.items():
@@ -81,6 +88,21 @@ def edit(link_id: int, **changes: Any) -> ShortLink:
             link.save(update_fields=[*changes, "fingerprint"])
         cache.invalidate([link.code])
     return link
+
+
+def adopt(drafts: Iterable[Draft], owner_id: int | None) -> None:
+    """Give each draft's customer the owner's plain link to the draft's URL, unless the draft has its link already.
+
+    So a code that was printed before it had a customer stays in use.
+    """
+    for draft in drafts:
+        try:
+            wanted = _checked(draft, owner_id)
+        except FieldRefused:
+            continue  # Shortening it will say why.
+        plain = _existing(_checked(Draft(draft.url), owner_id))
+        if plain and not _existing(wanted):
+            edit(plain.id, customer=draft.customer)
 
 
 def disable_all(link_ids: Iterable[int]) -> None:
@@ -129,6 +151,9 @@ CLEANERS: dict[str, Any] = {
     "expires_at": clean_expiry,
     "max_visits": clean_max_visits,
     "disabled": bool,
+    "customer": customers.find,
+    "tags": clean_tags,
+    "forward_query": bool,
 }
 
 
@@ -141,7 +166,11 @@ def _checked(draft: Draft, owner_id: int | None) -> ShortLink:
         expires_at=clean_expiry(draft.expires_at),
         max_visits=clean_max_visits(draft.max_visits),
         owner_id=owner_id,
+        tags=clean_tags(draft.tags),
+        forward_query=draft.forward_query,
     )
+    if customer := customers.find(draft.customer):
+        link.customer_id = customer.id
     if link.state == ShortLink.State.EXPIRED:
         raise FieldRefused("expires_at", "That time has already passed.")
     link.is_alias = bool(link.code)
@@ -153,7 +182,10 @@ def _fingerprint(link: ShortLink) -> str | None:
     """Return the hash by which a repeated request finds this link, or None if the link is not to be reused."""
     if link.is_alias or link.disabled or link.expires_at or link.max_visits:
         return None
-    return hashlib.blake2b(f"{link.owner_id} {link.url}".encode(), digest_size=16).hexdigest()
+    terms = f"{link.owner_id} {link.url}"
+    if link.customer_id or link.tags or link.forward_query:  # Stored hashes of plain links must stay valid.
+        terms += f" {link.customer_id} {link.forward_query} {link.tags}"
+    return hashlib.blake2b(terms.encode(), digest_size=16).hexdigest()
 
 
 def _store(link: ShortLink) -> Outcome:
@@ -187,7 +219,8 @@ def _existing(link: ShortLink) -> ShortLink | None:
         return None
     holder = ShortLink.objects.filter(code=link.code).first()
     # If the link with this alias agrees on all these terms, the request was merely sent twice.
-    terms = ("owner_id", "url", "expires_at", "max_visits", "state")
+    terms = ["owner_id", "url", "expires_at", "max_visits", "state"]
+    terms += [term for term in ("customer_id", "tags", "forward_query") if getattr(link, term)]
     if holder and any(getattr(holder, term) != getattr(link, term) for term in terms):
         raise AliasTaken(link.code)
     return holder

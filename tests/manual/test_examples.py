@@ -298,7 +298,7 @@ ISSUE_A_KEY = """
 from django.contrib.auth.models import User
 from apis.keys import issue
 from apis.models import ApiKey
-print(issue(ApiKey(name="example", owner=User.objects.create_user("ann"))))
+print(issue(ApiKey(name="example", owner=User.objects.create_superuser("ann"))))
 """
 
 

@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import Permission
 from django.test import Client
 
 from apis import keys
@@ -17,14 +18,22 @@ def client():
     return Client(headers={"host": "localhost"})
 
 
+USUAL_PERMISSIONS = ("view_shortlink", "add_shortlink", "change_shortlink")
+
+
+def allow(user, *codenames):
+    user.user_permissions.add(*Permission.objects.filter(codename__in=codenames))
+    return user
+
+
 @pytest.fixture
 def ann(django_user_model):
-    return django_user_model.objects.create_user("ann", password="secret", is_staff=True)
+    return allow(django_user_model.objects.create_user("ann", password="secret", is_staff=True), *USUAL_PERMISSIONS)
 
 
 @pytest.fixture
 def bob(django_user_model):
-    return django_user_model.objects.create_user("bob", is_staff=True)
+    return allow(django_user_model.objects.create_user("bob", is_staff=True), *USUAL_PERMISSIONS)
 
 
 def make(url="https://a.example/", owner=None, **options):

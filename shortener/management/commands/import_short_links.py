@@ -10,7 +10,7 @@ from tables import MAX_BYTES
 
 
 class Command(BaseCommand):
-    help = "Imports short links, with their codes, from an export of YOURLS, Shlink, Bitly or Linkloom."
+    help = "Imports short links, with their codes, from an export of YOURLS, Shlink, Bitly, Dub, Kutt or Linkloom."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="a CSV or XLSX file")
