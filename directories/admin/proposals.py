@@ -81,14 +81,7 @@ class Rehearsal:
         from ..uploads import fetch
 
         upload, user = fetch(UUID(self.proposal.target), self.request.user.pk), self.request.user.get_username()
-        plan = import_sheets(
-            read_sheets(upload.files),
-            user,
-            skip_invalid=True,
-            keep_gazetteer=True,
-            sync=upload.sync,
-            branches=upload.branches,
-        )
+        plan = import_sheets(read_sheets(upload.files), user, skip_invalid=True, keep_gazetteer=True, **upload.flags)
         self.notes = [str(tally).capitalize() for tally in plan.tallies()]
 
     def _save_directory(self) -> None:

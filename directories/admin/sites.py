@@ -13,6 +13,7 @@ from ..forms import DirectoryForm
 from ..forms.images import prepare_uploads
 from ..models import Directory, Site
 from .base import FoldedRelated, author, pause
+from .proposals import PreviewsDirectory
 from .searching import SearchesAddresses, site_search_fields
 from .transfer import TableAdmin, export
 from .waiting import tell_who_waits
@@ -106,7 +107,7 @@ class SiteAdmin(SearchesAddresses, TableAdmin):
 
 
 @admin.register(Directory)
-class DirectoryAdmin(SiteAdmin):
+class DirectoryAdmin(PreviewsDirectory, SiteAdmin):
     form = DirectoryForm
     fieldsets = [
         (None, {"fields": ["name", "domain", "status"]}),
