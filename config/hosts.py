@@ -10,6 +10,7 @@ from django.http.multipartparser import MultiPartParserError
 
 from common import lanes
 from common.lanes import Lane
+from config import origin_host
 from config.guards import has_large_body
 from config.site_routes import READING, route_at
 from links.errors import StoreUnavailable
@@ -44,20 +45,24 @@ class Destination(Enum):
 
     ADMIN = auto()  # The rest of MIDDLEWARE, and then `config.urls`.
     SHORT_LINK = auto()
+    ORIGIN_HOST = auto()  # A site answers, and the path says which.
     SITE = auto()  # Also for a host that nobody has, which gets a site's 404.
 
 
 class HostClassifier:
-    """The one place that sorts requests by ADMIN_HOSTS and SHORT_DOMAIN."""
+    """The one place that sorts requests by ADMIN_HOSTS, SHORT_DOMAIN and ORIGIN_HOST."""
 
     def __init__(self) -> None:
         self.admin_hosts = frozenset(settings.ADMIN_HOSTS)
         self.short_domain: str = settings.SHORT_DOMAIN
+        self.origin_host: str = settings.ORIGIN_HOST
 
     def classify(self, host: str, path: str) -> tuple[Destination, str]:
         """Return who answers a request, and the path that they are given. For a short link, that is its code."""
         if self.short_domain and host == self.short_domain:
             return Destination.SHORT_LINK, path[1:]
+        if self.origin_host and host == self.origin_host:
+            return Destination.ORIGIN_HOST, path
         if host not in self.admin_hosts:
             return Destination.SITE, path
         if path.startswith(SHORT_LINK_PREFIX):
@@ -77,6 +82,11 @@ def route_by_host(get_response: View) -> View:
         if destination is Destination.ADMIN:
             lanes.require(next(lane for start, lane in ADMIN_HOST_LANES.items() if path.startswith(start)))
             return get_response(request)
+        if destination is Destination.ORIGIN_HOST:
+            if path == origin_host.ROBOTS:
+                return origin_host.forbid_crawling()
+            origin, path = origin_host.address_meant(path)
+            request.path_info = path
         return _answer_for_site(request, origin, path)
 
     return middleware

@@ -9,7 +9,9 @@ from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 
 from directories.admin import site_panels
+from directories.domains import is_released
 from directories.models import Site
+from directories.pages_urls import display_pages_url
 
 
 def may_set_up(request: HttpRequest, site: Site) -> bool:
@@ -31,7 +33,9 @@ def _panel(request: HttpRequest, site: Site) -> str:
     from links.graph.urls import page_url
 
     site = Site.objects.get(pk=site.pk)  # After an invalid form, the given site holds the unsaved values.
-    context = {"site": site, "home": page_url(site), "may_set_up": may_set_up(request, site)}
+    if not site.has_pages or is_released(site.domain):
+        return ""
+    context = {"site": site, "home": display_pages_url(page_url(site)), "may_set_up": may_set_up(request, site)}
     return render_to_string("admin/hosting/panel.html", context)
 
 
