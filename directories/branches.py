@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from common.domains import display_domain
+
 from .domains import OnSharedSite, clean_domain
 from .errors import InvalidValue
 from .models import Branch, Site
@@ -31,6 +33,15 @@ def is_on_shared_site(web_page: str) -> bool:
     except InvalidValue as error:
         return isinstance(error, OnSharedSite)
     return False
+
+
+def check_web_page(page: str, domain: str) -> None:
+    """Refuse a branch's new web page that is not on its customer's domain. In a file, one column holds both."""
+    if not page or is_on_domain(page, domain) or (not domain and is_on_shared_site(page)):
+        return
+    if not domain:
+        raise InvalidValue("this is a website of its own. Give it as the customer's domain too")
+    raise InvalidValue(f"this page is not on the customer's domain, {display_domain(domain)}")
 
 
 def is_on_domain(web_page: str, domain: str) -> bool:

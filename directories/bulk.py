@@ -1,7 +1,7 @@
 """Inserts, updates and deletes many rows, without a model instance or a CASE expression for each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -11,6 +11,7 @@ from common.sql import insert_rows, update_rows
 M = TypeVar("M", bound=models.Model)
 Values = dict[str, Any]  # One row's values, by column.
 IN_LIST_LIMIT = 900  # Under the parameter limits of old SQLite (999) and of SQL Server (2,100).
+MANY_ROWS = 5_000
 
 
 def insert(model: type[models.Model], rows: Sequence[Values]) -> None:
@@ -60,6 +61,21 @@ def delete(rows: models.QuerySet, field: str, values: Iterable[object]) -> None:
     values = list(values)
     for start in range(0, len(values), IN_LIST_LIMIT):
         rows.filter(**{f"{field}__in": values[start : start + IN_LIST_LIMIT]}).delete()
+
+
+def among(rows: models.QuerySet, field: str, values: Collection[Any] | None) -> Iterator[Any]:
+    """Yield those of `rows` whose `field` is among `values`, or all of them if that is `None`."""
+    if values is None:
+        yield from rows
+        return
+    ordered = sorted(values)
+    for start in range(0, len(ordered), IN_LIST_LIMIT):
+        yield from rows.filter(**{f"{field}__in": ordered[start : start + IN_LIST_LIMIT]})
+
+
+def ids_by_key(rows: models.QuerySet, keys: Collection[str]) -> dict[str, int]:
+    """Return the row ids of these keys. For very many, one pass over the table is quicker, and gives others too."""
+    return dict(among(rows.values_list("key", "id"), "key", keys if len(keys) <= MANY_ROWS else None))
 
 
 def last_id(model: type[models.Model]) -> int:

@@ -4,7 +4,9 @@ import re
 
 from common.markdown import PLACEHOLDERS, render_markdown
 
+from .bulk import last_id
 from .errors import InvalidValue
+from .models import Text
 from .profiles.texts import clean_lines
 
 MAX_TEXT_LENGTH = 10_000
@@ -12,6 +14,11 @@ MAX_TEXTS = 200_000  # Each server process keeps an entry for each.
 TOO_MANY_TEXTS = f"A catalogue holds at most {MAX_TEXTS:,} texts. Leave a site or a locality empty to share one."
 
 _IN_BRACES = re.compile(r"\{ *[\w-]{1,30} *\}|\{\{ *\w{1,30} *\}\}")
+
+
+def has_room_for_texts(count: int) -> bool:
+    """Say whether this many texts can be added. They are counted only once their row ids near the limit."""
+    return last_id(Text) + count <= MAX_TEXTS or Text.objects.count() + count <= MAX_TEXTS
 
 
 def clean_page_text(text: str) -> str:

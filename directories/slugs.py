@@ -7,11 +7,13 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from django.db.models import Q
 from django.utils.text import slugify
 
 from .errors import InvalidValue
 from .models import FormerSlug, Keyword, Locality
 
+FEW_CLAIMS = 20
 Slugged = type[Keyword] | type[Locality]
 _SYMBOLS = str.maketrans({"#": " sharp ", "+": " plus ", "&": " and "})
 # The marks that stand between words, such as slashes and dashes. The comma of "1,000" does not.
@@ -70,7 +72,7 @@ def assign_slugs(model: Slugged, claims: Sequence[Claim], planned: Iterable[str]
     """
     if not claims:
         return []
-    owners = _slug_owners(model) | dict.fromkeys(planned)
+    owners = _slug_owners(model, claims) | dict.fromkeys(planned)
 
     def take(claim: Claim, slug: str) -> bool:
         """Reserve the slug if it is free, or if it is or was this row's own."""
@@ -91,11 +93,14 @@ def assign_slugs(model: Slugged, claims: Sequence[Claim], planned: Iterable[str]
     return slugs
 
 
-def _slug_owners(model: Slugged) -> dict[str, int | None]:
-    """Return the id of the row that has or had each slug."""
+def _slug_owners(model: Slugged, claims: Sequence[Claim]) -> dict[str, int | None]:
+    """Return the id of the row that has or had each slug. For a few claims, only slugs that they may get are read."""
+    wanted = Q()
+    for claim in claims if len(claims) <= FEW_CLAIMS else ():
+        wanted |= Q(slug__startswith=claim.plain) | Q(slug=claim.second_choice)
     owner_column = f"{model._meta.model_name}_id"
-    former = FormerSlug.objects.filter(**{f"{owner_column}__isnull": False}).values_list("slug", owner_column)
-    return dict(former) | dict(model.objects.values_list("slug", "id"))
+    former = FormerSlug.objects.filter(wanted, **{f"{owner_column}__isnull": False}).values_list("slug", owner_column)
+    return dict(former) | dict(model.objects.filter(wanted).values_list("slug", "id"))
 
 
 def _other_choices(claim: Claim) -> Iterator[str]:

@@ -89,6 +89,6 @@ def check_position(latitude: float, longitude: float | None) -> None:
         # Swapped, the eastern United States are still on the earth, but in Antarctica.
         in_antarctica = latitude < -64 and 17 < longitude < 50
         if only_fits_swapped or in_antarctica:
-            raise InvalidValue(f"latitude {latitude} and longitude {longitude} look swapped")
+            raise InvalidValue(f"latitude {latitude} and longitude {longitude} look swapped", "latitude")
     if abs(latitude) > 90:
-        raise InvalidValue(f"latitude {latitude} is not between -90 and 90")
+        raise InvalidValue(f"latitude {latitude} is not between -90 and 90", "latitude")

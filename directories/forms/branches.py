@@ -11,11 +11,10 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from common.countries import clean_country, country_name
-from common.domains import display_domain
 from common.hours import HoursRow, read_special_days, read_week, special_rows, week_rows
 from common.phones import display_phone
 
-from ..branches import is_on_domain, is_on_shared_site
+from ..branches import check_web_page, is_on_domain
 from ..models import Branch, Locality
 from ..models.branches import MAX_BRANCHES
 from ..placing import PLACE_CELLS, Placer
@@ -171,8 +170,10 @@ class BranchFields(CatalogueForm):
         if self.stored and set(PLACE_CELLS).isdisjoint(self.changed_data):
             data.update({name: self.stored[name] for name in PLACE})
             return True
+        untouched = {"latitude", "longitude"}.difference(self.changed_data) if self.stored else ()
+        cells = {name: data[name] for name in PLACE_CELLS if name not in untouched}
         try:
-            data.update(checked(self.placer.place_branch, data, self.stored, self.warnings.append, True))
+            data.update(checked(self.placer.place_branch, cells, self.stored, self.warnings.append, True))
         except ValidationError as error:
             self.add_error(None, error)
             return False
@@ -190,14 +191,13 @@ class BranchFields(CatalogueForm):
         return checked(self.placer.named_localities, "|".join(data["towns"].splitlines()), data)
 
     def _web_page(self, data: dict[str, Any]) -> str:
-        """Refuse a new page on another domain. In a file, one column holds both the page and the customer's domain."""
+        """Refuse a new page on another domain, and drop an old one on the domain that the customer leaves."""
         page, domain = data["web_page"], self.customer_domain()
-        if not page or domain is None or is_on_domain(page, domain) or (not domain and is_on_shared_site(page)):
+        if not page or domain is None or is_on_domain(page, domain):
             return page
-        if "web_page" in self.changed_data and not domain:
-            raise ValidationError("This is a website of its own. Give it as the customer's domain too.")
         if "web_page" in self.changed_data:
-            raise ValidationError(f"This page is not on the customer's domain, {display_domain(domain)}.")
+            checked(check_web_page, page, domain)
+            return page
         is_left_behind = is_on_domain(page, self.branch.customer.domain)  # That is still the old domain.
         return "" if is_left_behind else page
 

@@ -10,7 +10,7 @@ from typing import Any
 from common.countries import clean_country, is_united_states
 from common.distance import great_circle_miles
 
-from ..errors import InvalidValue
+from ..errors import Cause, InvalidValue
 from ..values import check_position
 from .addresses import Address, split_street, split_town
 from .borders import Point
@@ -59,16 +59,21 @@ class BranchPlacing:
             if self._has_always_matched_any_country(values):
                 values["country"] = ""
         if self.country_fault:
-            self.warn(f"{self.country_fault}; it is left out")
+            self.warn(Cause(f"{self.country_fault}; it is left out", "country"))
         return values
 
     # Reading the cells.
 
     def _edited(self) -> Values:
-        """Return the fields of a form that were edited. The others are then like the columns that a file lacks."""
-        shown = self.stored if self.had_coordinates else self.stored | dict.fromkeys(COORDINATES)
-        # The country is in plain view, so it counts as given.
-        return {name: value for name, value in self.cells.items() if value != shown[name] or name == "country"}
+        """Return the typed fields that differ from what is stored. The others are like the columns that a file lacks.
+
+        The country counts as given, since it is in plain view. So do coordinates: a form leaves out untouched ones.
+        """
+        edited = {name: value for name, value in self.cells.items() if value != self.stored[name] or name == "country"}
+        coordinates = {name: self.cells[name] for name in COORDINATES if name in self.cells}
+        if self.had_coordinates or any(value is not None for value in coordinates.values()):
+            return edited | coordinates
+        return {name: value for name, value in edited.items() if name not in COORDINATES}
 
     def _read_country(self) -> str:
         """Turn the country's cell into a code. If it names no country, drop the cell and return why."""
@@ -77,7 +82,7 @@ class BranchPlacing:
                 self.cells["country"] = clean_country(self.cells["country"])
         except ValueError as error:
             if self.typed:
-                raise InvalidValue(str(error)) from None
+                raise InvalidValue(str(error), "country") from None
             del self.cells["country"]
             return f"country: {error}"
         return ""
@@ -89,7 +94,9 @@ class BranchPlacing:
         if latitude is None and longitude is None:
             return None
         if latitude is None or longitude is None:
-            raise InvalidValue("give both latitude and longitude, or neither")
+            raise InvalidValue(
+                "give both latitude and longitude, or neither", "latitude" if latitude is None else "longitude"
+            )
         if latitude == 0 and longitude == 0:
             self.doubts.append("the coordinates 0, 0 are a placeholder")
             return None
@@ -172,8 +179,8 @@ class BranchPlacing:
             return clean_zip(text, state, country, self.typed and text != self.old.zip)
         except InvalidValue as error:
             if self.typed:
-                raise
-            self.warn(f"zip: {error}, so it is left out")
+                raise InvalidValue(str(error), "zip") from None
+            self.warn(Cause(f"zip: {error}, so it is left out", "zip"))
             return ""
 
     # Finding the position.
@@ -219,15 +226,11 @@ class BranchPlacing:
         return Position(*point, "coordinates", country)
 
     def _with_old_coordinates(self, address: Address, point: Point) -> Position:
-        """Place a branch that has a new address and no new coordinates. On a form, the old give way if they are far."""
+        """Place a branch that has a new address and no new coordinates. The old give way if they are far."""
         old_position = Position(*point, "coordinates", address.country)
-        if not self.typed:
-            if address._replace(country="") != self.old._replace(country=""):
-                self.warn(
-                    "its address changed but its stored coordinates stay; "
-                    "add empty latitude and longitude columns to place it by its address"
-                )
-            elif doubt := coordinates_against_address(self.geocoder.towns, address, point):
+        if not self.typed and address._replace(country="") == self.old._replace(country=""):
+            # A file has only told us the country, which is no move.
+            if doubt := coordinates_against_address(self.geocoder.towns, address, point):
                 self.warn(f"{doubt}; placed by coordinates")
             return old_position
         try:
@@ -254,4 +257,4 @@ class BranchPlacing:
             return
         is_there_already = position[:2] == tuple(self.stored.get(name) for name in COORDINATES)
         if not (is_there_already or us_state(address.state) or self.geocoder.zip_suits_city(address)):
-            raise InvalidValue(self.country_fault)
+            raise InvalidValue(self.country_fault, "country")

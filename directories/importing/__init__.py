@@ -84,7 +84,7 @@ def plan_import(
     if given["texts"]:
         plan_texts(plan, given["texts"], sync)
 
-    _check_room_in_page_ids(plan)
+    check_room_in_page_ids(plan)
     plan.errors.sort()
     plan.warnings.sort()
     return plan
@@ -145,7 +145,7 @@ def _file_warnings(sheet: Sheet, sync: bool) -> list[str]:
     return warnings
 
 
-def _check_room_in_page_ids(plan: ImportPlan) -> None:
+def check_room_in_page_ids(plan: ImportPlan) -> None:
     """Refuse an import whose new rows would get ids too large to be packed into a page id."""
     added = Counter(edit.kind for edit in plan.edits if edit.row_id is None)
     for model, count, limit in [

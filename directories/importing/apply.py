@@ -1,12 +1,15 @@
 """Writes an import's plan to the database."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from django.db import models
 
 from .. import bulk
 from ..history import Journal
 from ..models import Branch, Category, Customer, Keyword, Locality, OptOut, Site
+from ..models.branches import branch_label
+from ..models.history import BOOKKEEPING
 from ..redirects import Move, move_domains, move_homes, move_slugs
 from .branch_values import BRANCH_VALUES
 from .plan import Edit, ImportPlan
@@ -28,15 +31,18 @@ def apply_plan(plan: ImportPlan, journal: Journal) -> None:
     move_slugs(Locality, _moves(localities, "slug"))
 
     _write_rows(Keyword, keywords, category_ids)
+    move_slugs(Keyword, _moves(keywords, "slug"))
 
     _write_rows(Site, sites, category_ids)
-    customer_ids = _write_branches(branches + _sole_branch_edits(sites))
+    sole_branches = _sole_branch_edits(sites)
+    customer_ids = _write_branches([*branches, *sole_branches.values()], sites)
     move_domains(_moves(sites, "domain"), [edit.new["domain"] for edit in sites if edit.action == "added"])
     moving = [edit for edit in sites if not edit.new.keys().isdisjoint(("domain", "pages_url"))]
     move_homes({edit.row_id: edit.old for edit in moving if edit.row_id})
     _write_lists(sites, "categories", "category_id", category_ids)
     if any("keywords" in edit.new for edit in sites):
-        _write_lists(sites, "keywords", "keyword_id", dict(Keyword.objects.values_list("key", "id")))
+        keys = {key for edit in sites for key in edit.new.get("keywords", ())}
+        _write_lists(sites, "keywords", "keyword_id", bulk.ids_by_key(Keyword.objects.all(), keys))
     _write_opt_outs(sites)
 
     for country, count in plan.gazetteer_towns.items():
@@ -44,10 +50,20 @@ def apply_plan(plan: ImportPlan, journal: Journal) -> None:
             "locality", None, "The built-in gazetteer", "added", {}, {"country": country, "localities": count}
         )
     for edit in (edit for edit in plan.changes if edit.kind != "text"):
-        customer_id = customer_ids.get(edit.customer_key)
-        journal.record(edit.kind, edit.row_id, edit.label, edit.action, edit.old, edit.new, customer_id)
+        branch = sole_branches.get(edit.key) if edit.kind == "customer" else None
+        for entry in _history_entries(edit, branch):
+            customer_id = customer_ids.get(entry.customer_key)
+            journal.record(entry.kind, entry.row_id, entry.label, entry.action, entry.old, entry.new, customer_id)
     apply_texts(plan, journal)
     plan.applied = True
+
+
+def _history_entries(edit: Edit, sole_branch: Edit | None) -> list[Edit]:
+    """Return an edit as the history has it. What changes in a customer's one branch is the branch's own entry."""
+    if not sole_branch or edit.action == "added":
+        return [edit]
+    old, new = ({name: both[name] for name in both if name not in BRANCH_VALUES} for both in (edit.old, edit.new))
+    return [entry for entry in (replace(edit, old=old, new=new), sole_branch) if not BOOKKEEPING.issuperset(entry.new)]
 
 
 def _ensure_categories(edits: Sequence[Edit], spellings: dict[str, str]) -> dict[str, int]:
@@ -80,29 +96,38 @@ def _insert(model: type[models.Model], edits: Sequence[Edit], columns: Callable[
             edit.row_id = row_id
 
 
-def _sole_branch_edits(sites: Sequence[Edit]) -> list[Edit]:
-    """Return, as edits of their own, the values that customers' edits hold for their one branch."""
+def _sole_branch_edits(sites: Sequence[Edit]) -> dict[str, Edit]:
+    """Return the values that customers' edits hold for their one branch, as edits of their own, by customer key."""
     customers = [edit for edit in sites if edit.kind == "customer" and not BRANCH_VALUES.isdisjoint(edit.new)]
-    branch_ids = dict(Branch.objects.values_list("customer_id", "id")) if customers else {}
-    edits = []
+    changed_ids = [edit.row_id for edit in customers if edit.action != "added"]
+    stored = bulk.among(Branch.objects.values("id", "customer", "name", "address", "city"), "customer", changed_ids)
+    branches = {branch["customer"]: branch for branch in stored}
+    edits = {}
     for edit in customers:
-        values = {name: value for name, value in edit.new.items() if name in BRANCH_VALUES}
-        branch_id = branch_ids.get(edit.row_id or 0)  # A new customer has no branch yet.
-        edits.append(Edit("branch", "", edit.label, edit.action, branch_id, {}, values, edit.key))
+        new = {name: value for name, value in edit.new.items() if name in BRANCH_VALUES}
+        if branch := branches.get(edit.row_id):
+            old, label = {name: edit.old[name] for name in new}, branch_label(edit.label, branch | new)
+            edits[edit.key] = Edit("branch", "", label, "changed", branch["id"], old, new, edit.key)
+        else:
+            edits[edit.key] = Edit("branch", "", edit.label, "added", None, {}, new, edit.key)
     return edits
 
 
-def _write_branches(edits: Sequence[Edit]) -> dict[str, int]:
+def _write_branches(edits: Sequence[Edit], sites: Sequence[Edit]) -> dict[str, int]:
     """Update and insert branches, with the towns that they name. Return the ids of their customers, by key."""
-    if not edits:
-        return {}
-    customer_ids = dict(Customer.objects.values_list("key", "id"))
-    bulk.update(Branch, {edit.row_id: _columns(edit, {}) for edit in edits if edit.row_id is not None})
+    customer_ids = {site.key: site.row_id for site in sites if site.kind == "customer" and site.row_id}
+    customer_ids |= bulk.ids_by_key(Customer.objects.all(), {edit.customer_key for edit in edits} - customer_ids.keys())
+    changes: dict[int, bulk.Values] = {}
+    for edit in edits:  # A customer's one branch can have two edits: of its standing, and from the customer's row.
+        if edit.row_id is not None:
+            changes.setdefault(edit.row_id, {}).update(_columns(edit, {}))
+    bulk.update(Branch, changes)
     _insert(Branch, edits, lambda edit: _columns(edit, {}) | {"customer_id": customer_ids[edit.customer_key]})
 
     named = {edit.row_id: edit.new["locality_keys"] for edit in edits if "locality_keys" in edit.new}
     if named:
-        memberships, locality_ids = Branch.localities.through, dict(Locality.objects.values_list("key", "id"))
+        memberships = Branch.localities.through
+        locality_ids = bulk.ids_by_key(Locality.objects.all(), {key for keys in named.values() for key in keys})
         bulk.delete(memberships.objects.all(), "branch_id", named)
         rows = [{"branch_id": row_id, "locality_id": locality_ids[key]} for row_id in named for key in named[row_id]]
         bulk.insert(memberships, rows)

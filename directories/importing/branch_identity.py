@@ -106,7 +106,7 @@ def _locate(matches: Sequence[BranchMatch], branches: Sequence[Values], placer: 
         try:
             match.place = placer.place_branch(cleaned, alike.get(_cells(cleaned, True), {}), lambda cause: None)
         except InvalidValue as error:
-            match.row.errors.append(str(error))
+            match.row.errors.append(error.cause)
     return [match for match in matches if match.place]
 
 

@@ -27,11 +27,11 @@ def customer_of_branches(
 
     `rows` includes those that are refused already. `strays` are refused rows that may be its own too.
     """
-    if _refuse_too_many(rows, len(rows)):
+    if refuse_too_many(rows, len(rows)):
         return None
     matches = match_branches(rows, stored, reader.placer, are_all=sync and not strays)
     new_rows = accepted([match.row for match in matches if not match.stored])
-    _refuse_too_many(new_rows, len(new_rows) + len(stored.get("branches", ())))
+    refuse_too_many(new_rows, len(new_rows) + len(stored.get("branches", ())))
 
     customer = Candidate("customer", [], stored)
     for match in matches:
@@ -40,7 +40,7 @@ def customer_of_branches(
     if not customer.rows:
         return None
     _add_branches_without_rows(customer, matches, strays, sync)
-    _hide_new_branches(customer)
+    hide_new_branches(customer)
     _set_own_values(customer, rows)
     _set_names(customer)
     _set_web_pages(customer, reader)
@@ -49,7 +49,7 @@ def customer_of_branches(
     return customer
 
 
-def _refuse_too_many(rows: Sequence[IncomingRow], branch_count: int) -> bool:
+def refuse_too_many(rows: Sequence[IncomingRow], branch_count: int) -> bool:
     if branch_count <= MAX_BRANCHES:
         return False
     cause = f"its customer would have {branch_count:,} branches, counting closed ones; the limit is {MAX_BRANCHES:,}"
@@ -65,10 +65,10 @@ def _add_branch(customer: Candidate, match: BranchMatch, reader: BranchReader) -
         check_domain_is_whole(row, customer.stored)
         values = reader.values(row.values, row.cells, match.stored, causes.append)
     except InvalidValue as error:
-        row.errors.append(str(error))
+        row.errors.append(error.cause)
         return
     before = _standing(match.stored, customer.stored) if match.stored else OPEN
-    values = {"key": match.key} | values | _standing_after(before, row.values.get("status"))
+    values = {"key": match.key} | values | standing_after(before, row.values.get("status"))
     customer.rows.append(row)
     customer.branches.append(PlannedBranch(row, match.stored, values))
     customer.warnings += map(row.problem, causes)
@@ -81,7 +81,7 @@ def _standing(branch: Values, customer: Values) -> Values:
     return {name: branch[name] for name in OPEN}
 
 
-def _standing_after(before: Values, row_status: str | None) -> Values:
+def standing_after(before: Values, row_status: str | None) -> Values:
     """Return the standing of a branch that has a row. With no status there, only one that was missing reopens."""
     if row_status == "active" or (row_status is None and before["went_missing"]):
         return OPEN
@@ -108,7 +108,7 @@ def _add_branches_without_rows(
         customer.branches.append(PlannedBranch(None, branch, dict(standing)))
 
 
-def _hide_new_branches(customer: Candidate) -> None:
+def hide_new_branches(customer: Candidate) -> None:
     """Hide the address of each new branch that may be a hidden one which has moved, unless its row says otherwise."""
     stored = [branch for branch in customer.branches if branch.stored]
     were_open = [branch for branch in stored if branch.stored["status"] == "open"]

@@ -28,12 +28,13 @@ class BranchReader:
 
     placer: Placer
     keeps_web_pages: bool  # It does once the catalogue reads the new columns. A listing's are always kept.
+    typed: bool = False  # The rows are a few from the API. No spreadsheet has been at them.
 
     def values(self, cleaned: Values, cells: Cells, stored: Values, warn: Warn) -> Values:
         """Return the branch's address, position, service area, phone and hours, or raise `InvalidValue`."""
-        place = self.placer.place_branch(cleaned, stored, warn)
+        place = self.placer.place_branch(cleaned, stored, warn, self.typed)
         values = place | branch_profile(cells, stored, place["country"], warn)
-        if stored.get("hide_address") and cells.get("hide_address") == "" and stored["id"] in self._hidden_by_staff:
+        if stored.get("hide_address") and cells.get("hide_address") == "" and self._is_hidden_by_staff(stored):
             values["hide_address"] = True  # It takes a "no" to publish what staff have hidden.
         if "service_miles" in cleaned:
             values["service_miles"] = cleaned["service_miles"]
@@ -49,6 +50,9 @@ class BranchReader:
             return {}
         domains = customer.values["domain"], customer.stored.get("domain", "")
         return web_page_values(cells.get("domain", ""), stored.get("web_page", ""), *domains, warn)
+
+    def _is_hidden_by_staff(self, branch: Values) -> bool:
+        return branch["id"] in (hidden_by_staff([branch["id"]]) if self.typed else self._hidden_by_staff)
 
     @cached_property
     def _hidden_by_staff(self) -> set[int]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..bulk import Values
+from ..errors import Cause
 from .plan import Problem
 from .rows import IncomingRow
 
@@ -48,6 +49,7 @@ class Candidate:
     def warn(self, cause: str) -> None:
         self.warnings.append(self.row.problem(cause))
 
-    def refuse(self, cause: str) -> None:
+    def refuse(self, cause: str, column: str = "") -> None:
+        """Refuse all its rows, and blame a column if one is given or the cause has one."""
         for row in self.rows:
-            row.errors.append(cause)
+            row.errors.append(Cause(cause, column) if column else cause)

@@ -79,7 +79,7 @@ def _count_held(plan: ImportPlan, missing: list[Values], gone: list[Values], can
         if candidate.values.get("withdrawal_held"):
             plan.held.customers += 1
         elif candidate.values["status"] == "active":
-            plan.held.branches += sum(branch.values["withdrawal_held"] for branch in candidate.branches)
+            plan.held.branches += sum(bool(branch.values.get("withdrawal_held")) for branch in candidate.branches)
 
 
 def _can_be_held(site: Values) -> bool:

@@ -84,12 +84,13 @@ def _check_may_be_listing(row: IncomingRow, stored: Values | None, list_without_
     stays_as_it_is = stored is not None and not stored["domain"] and hosting != PAGES
     if list_without_site or hosting == LISTING or stays_as_it_is:
         return
+    advice = AS_LISTING if row.file else "to list it in directories without a site, give it the hosting “listing”"
     if not row.raw.cells["domain"]:
-        raise InvalidValue(f"domain is empty; {AS_LISTING}")
+        raise InvalidValue(f"domain is empty; {advice}", "domain")
     try:
         clean_domain(row.raw.cells["domain"])
     except InvalidValue as error:
-        raise InvalidValue(f"domain: {error}; {AS_LISTING}") from None
+        raise InvalidValue(f"domain: {error}; {advice}", "domain") from None
 
 
 def _new_key(row: IncomingRow, stored_by_key: dict[str, Values]) -> str:

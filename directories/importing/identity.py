@@ -22,7 +22,7 @@ def identify_customers(plan: ImportPlan, rows: Sequence[IncomingRow], stored_by_
     stored_by_domain = {stored["domain"]: stored for stored in stored_by_key.values() if stored["domain"]}
     _recognise_by_domain(rows, stored_by_domain, stored_by_key.keys())
     _recognise_chains(rows, stored_by_domain, stored_by_key.keys())
-    _follow_first_ids(rows, stored_by_domain, stored_by_key)
+    follow_first_ids(rows, stored_by_domain, stored_by_key)
     _warn_of_rows_without_ids(plan, rows)
 
 
@@ -101,7 +101,7 @@ def _recognise_chains(rows: Sequence[IncomingRow], stored_by_domain: dict[str, V
             claimed_keys.add(row.key)
 
 
-def _follow_first_ids(
+def follow_first_ids(
     rows: Sequence[IncomingRow], stored_by_domain: dict[str, Values], stored_by_key: dict[str, Values]
 ) -> None:
     """Take a row with an unknown id to be the customer that has its domain, if that customer never had an id."""

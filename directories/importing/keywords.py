@@ -4,10 +4,10 @@ A keyword's key is its phrase, case-folded. A keyword is *implied* when only cus
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from ..bulk import Values
+from ..bulk import Values, among
 from ..models import Category, Keyword
 from ..slugs import assign_slugs, keyword_claim, keyword_slug
 from ..values import clean_category, clean_item, split_at_semicolons
@@ -31,6 +31,7 @@ CLEANERS: Cleaners = {
     "phrase": clean_phrase,
     "category": clean_category,
     "scope": one_of("local", "national", blank="local"),
+    "status": one_of("active", "paused", "retired", blank="active"),  # No file has this column.
 }
 DEFAULTS = {"category": "", "scope": "local", "status": "active", "implied": False}
 
@@ -39,11 +40,14 @@ class KeywordPlanner:
     """Gathers what the files say about each keyword, then adds the differences to the plan.
 
     Creating it reads the keywords files. The customers' rows then have their say, and `finish` comes last.
+    A write of a few rows gives the `stored` keywords that it concerns, so that the others are not read.
     """
 
-    def __init__(self, plan: ImportPlan, sheets: Sequence[Sheet], sync: bool) -> None:
+    def __init__(
+        self, plan: ImportPlan, sheets: Sequence[Sheet], sync: bool, stored: dict[str, Values] | None = None
+    ) -> None:
         self.plan = plan
-        self.stored = _load_keywords()
+        self.stored = load_keywords() if stored is None else stored
         self.wanted: dict[str, Values] = {}  # The values that the files give, by key.
         self.retiring: set[str] = set()  # The keys of the stored keywords that are to be retired.
 
@@ -52,6 +56,7 @@ class KeywordPlanner:
             row.key = row.values.get("phrase", "").casefold()
         refuse_repeats(rows, lambda row: f"phrase “{row.values['phrase']}”")
         report_refused(plan, "keyword", rows)
+        self._given_status = {row.key for row in rows if "status" in row.values}
         for row in accepted(rows):
             self._want(row.key, row.values | {"implied": False})
         if sync and sheets:
@@ -124,7 +129,7 @@ class KeywordPlanner:
 
     def _keep_pauses(self) -> None:
         """Bring a keyword that was paused when it was retired back as paused."""
-        returning = self.wanted.keys() & self.stored.keys()
+        returning = (self.wanted.keys() - self._given_status) & self.stored.keys()
         keys_by_id = {self.stored[key]["id"]: key for key in returning if self.stored[key]["status"] == "retired"}
         for row_id in paused_before_retiring("keyword", keys_by_id):
             self.wanted[keys_by_id[row_id]]["status"] = "paused"
@@ -134,7 +139,7 @@ class KeywordPlanner:
         if key not in self.stored:
             values = DEFAULTS | {"key": key} | values
         elif self.stored[key]["status"] == "retired":
-            values["status"] = "active"
+            values.setdefault("status", "active")
         self.wanted[key] = values
 
     def _planned(self, key: str) -> Values:
@@ -146,10 +151,10 @@ class KeywordPlanner:
         return key not in self.retiring and self._planned(key).get("status") in ("active", "paused")
 
 
-def _load_keywords() -> dict[str, Values]:
-    """Return the stored keywords by key, each with its category's name in lower case."""
+def load_keywords(field: str = "key", values: Collection[object] | None = None) -> dict[str, Values]:
+    """Return all keywords, or those whose `field` is among `values`, by key. A category is named in lower case."""
     columns = ["id", "key", "phrase", "slug", "scope", "status", "implied", "category__name"]
     return {
         stored["key"]: {**stored, "category": (stored["category__name"] or "").lower()}
-        for stored in Keyword.objects.order_by("id").values(*columns)
+        for stored in among(Keyword.objects.order_by("id").values(*columns), field, values)
     }

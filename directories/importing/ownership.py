@@ -30,7 +30,7 @@ def settle_domains(candidates: list[Candidate], staying: list[Values]) -> list[C
         holder = holders.get(domain)
         keeper = holder if holder and holder["id"] not in competing_ids else None
         for loser, cause in _losers(domain, rivals, keeper):
-            loser.refuse(cause)
+            loser.refuse(cause, "domain")
             if loser.stored:  # It now keeps its old domain, which another row may have counted on.
                 competing_ids.discard(loser.stored["id"])
                 unsettled.append(loser.stored["domain"])
@@ -53,7 +53,7 @@ def _losers(domain: str, rivals: list[Candidate], keeper: Values | None) -> Iter
 
 def _advice(loser: Candidate, winning_kind: str) -> str:
     """Return the end of a refusal that says how two customers on one domain can be one."""
-    if not (loser.kind == "customer" and winning_kind == "customer"):
+    if not (loser.kind == "customer" and winning_kind == "customer" and loser.row.file):
         return ""
     if loser.row.is_branch:
         return "; beside a branch_id column, the branches of one business need the same id"

@@ -40,7 +40,7 @@ class _Claim:
 
     def refuse(self, cause: str) -> None:
         if self.candidate:
-            self.candidate.refuse(cause)
+            self.candidate.refuse(cause, "domain")
 
     def precedence(self, host: str) -> tuple[bool, bool, str, str]:
         """Sort rivals for a host: first the site that has it, then the one whose domain it is, then by key."""

@@ -75,6 +75,7 @@ class ImportPlan:
 
     edits: list[Edit] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)  # One for each refused row.
+    faults: list[Problem] = field(default_factory=list)  # The same, with one for each of a row's causes.
     warnings: list[Problem] = field(default_factory=list)
     unchanged: Counter[str] = field(default_factory=Counter)  # Rows, by kind.
     refused: Counter[str] = field(default_factory=Counter)  # Rows, by kind.

@@ -14,7 +14,7 @@ from tables import BadNumber, parse_number
 
 from ..bulk import Values
 from ..domains import says_no_website
-from ..errors import InvalidValue
+from ..errors import Cause, InvalidValue
 from ..models import Site
 from ..pages_urls import clean_pages_url
 from ..profiles.addresses import clean_email, clean_web_address
@@ -101,7 +101,7 @@ def write_cell(value: object) -> str:
 
 
 def warn_of_cell(warn: Warn, column: str, cause: object) -> None:
-    warn(f"{column} is ignored: {cause}")
+    warn(Cause(f"{column} is ignored: {cause}", column, str(cause), ignores_cell=True))
 
 
 def _read_cells(cells: Cells, columns: Mapping[str, ProfileColumn], stored: Values, warn: Warn) -> Values:
@@ -146,7 +146,9 @@ def gather_extras(profile: Values, stored: Values, warn: Warn) -> Values:
             warn_of_cell(warn, column[:40], error)
     extra = {name: text for name, text in sorted(extra.items()) if text}
     if len(extra) > MAX_EXTRAS:
-        warn(f"its {EXTRA_PREFIX}… columns are ignored: it would have {len(extra):,}, and the limit is {MAX_EXTRAS}")
+        excess = f"it would have {len(extra):,}, and the limit is {MAX_EXTRAS}"
+        text, column = f"its {EXTRA_PREFIX}… columns are ignored: {excess}", max(profile.keys() - values.keys())
+        warn(Cause(text, column, excess, ignores_cell=True))
         return values
     return values | {"extra": extra}
 

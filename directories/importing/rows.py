@@ -10,7 +10,7 @@ from tables import Row
 
 from ..bulk import Values
 from ..domains import clean_domain
-from ..errors import InvalidValue
+from ..errors import Cause, InvalidValue
 from .files import Sheet
 from .formats import FORMATS
 from .plan import ImportPlan, Problem
@@ -29,10 +29,10 @@ AS_BRANCHES = "import the rows as branches (--branches)"
 class IncomingRow:
     """A row of a file on its way to being accepted or refused. Any step refuses it by adding to its `errors`."""
 
-    file: str
+    file: str  # Empty for a row from a form or the API.
     raw: Row  # Its number, and its cells as they were typed.
     values: Values  # The cells that could be cleaned, by column.
-    errors: list[str]
+    errors: list[str]  # Those that blame a column are a `Cause`.
     key: str = ""  # Empty while nothing says which row of the catalogue it is. A branch has its customer's.
     is_branch: bool = False
     branch_key: str = ""
@@ -50,7 +50,7 @@ class IncomingRow:
         try:
             yield
         except InvalidValue as error:
-            self.errors.append(str(error))
+            self.errors.append(error.cause)
 
     def problem(self, cause: str) -> Problem:
         """Return an error or a warning that points to this row."""
@@ -99,7 +99,7 @@ def clean_rows(
                 rows.append(IncomingRow(sheet.name, raw, {}, [CUT_OFF]))
                 continue
             values: Values = {}
-            errors = []
+            errors: list[str] = []
             for column, clean, is_required in columns:
                 if column in raw.absent and not is_required:
                     continue
@@ -107,11 +107,11 @@ def clean_rows(
                 try:
                     value = "" if is_required and not text else clean(text)
                 except InvalidValue as error:
-                    errors.append(f"{column}: {error}")
+                    errors.append(Cause(f"{column}: {error}", column, str(error)))
                     continue
                 values[column] = value
                 if is_required and value == "":  # Cleaning also empties a cell of invisible characters.
-                    errors.append(f"{column} is empty")
+                    errors.append(Cause(f"{column} is empty", column))
             rows.append(IncomingRow(sheet.name, raw, values, errors, values.get("id", "")))
     return rows
 
@@ -146,6 +146,7 @@ def report_refused(plan: ImportPlan, kind: str, rows: Sequence[IncomingRow]) -> 
     """Add to the plan one error for each refused row. Call this once all checks have run."""
     problems = [row.problem("; ".join(row.errors)) for row in rows if row.errors]
     plan.errors += problems
+    plan.faults += [row.problem(cause) for row in rows for cause in row.errors]
     plan.refused[kind] += len(problems)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..bulk import Values
-from ..errors import InvalidValue
+from ..errors import Cause, InvalidValue
 from .departures import has_left
 from .files import Sheet
 from .hosting import recognise_listings
@@ -49,7 +49,7 @@ def match_directories(
     """Clean the directories' rows, and find the stored directories that are gone."""
     stored_by_key = {site["key"]: site for site in stored if site["kind"] == "directory"}
     rows = clean_rows(sheets, DIRECTORY_CLEANERS, sync)
-    _split_at_semicolons(rows, keywords)
+    split_lists(rows, keywords)
     refuse_repeats(rows, describe_key)
     missing = missing_from(rows, stored_by_key)
     gone = [site for site in missing if (sync and sheets) or has_left(site)]
@@ -63,7 +63,7 @@ def match_customers(
     stored_by_key = {site["key"]: site for site in stored if site["kind"] == "customer"}
     rows = clean_rows([sheet for sheet in sheets if not sheet.has_branches], CUSTOMER_CLEANERS, sync, ["domain"])
     branch_rows = _clean_branch_rows([sheet for sheet in sheets if sheet.has_branches], sync)
-    _split_at_semicolons(rows + branch_rows, keywords)
+    split_lists(rows + branch_rows, keywords)
     recognise_listings(plan, rows + branch_rows, stored_by_key, any(sheet.list_without_site for sheet in sheets))
     identify_customers(plan, rows + branch_rows, stored_by_key)
     refuse_repeats(rows, describe_key, advice=advice_for_repeat)
@@ -95,7 +95,7 @@ def _clean_branch_rows(sheets: Sequence[Sheet], sync: bool) -> list[IncomingRow]
     return rows
 
 
-def _split_at_semicolons(rows: Sequence[IncomingRow], keywords: KeywordPlanner) -> None:
+def split_lists(rows: Sequence[IncomingRow], keywords: KeywordPlanner) -> None:
     """Read `plumber;drain cleaning` as two keywords or categories."""
     for row in rows:
         if "categories" in row.values and ";" in row.raw.cells["categories"]:
@@ -104,7 +104,7 @@ def _split_at_semicolons(rows: Sequence[IncomingRow], keywords: KeywordPlanner) 
             try:
                 row.values["keywords"] = list(map(clean_phrase, keywords.split_phrases(row.values["keywords"])))
             except InvalidValue as error:
-                row.errors.append(f"keywords: {error}")
+                row.errors.append(Cause(f"keywords: {error}", "keywords", str(error)))
 
 
 def _refuse_whole_customers_among_branches(rows: Sequence[IncomingRow], branch_rows: Sequence[IncomingRow]) -> None:

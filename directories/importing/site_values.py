@@ -16,7 +16,7 @@ from .branch_values import BranchReader
 from .candidates import Candidate, PlannedBranch
 from .hosting import clean_website
 from .keywords import clean_phrase
-from .profile_values import site_profile
+from .profile_values import Warn, site_profile
 from .rows import CUT_OFF, Cleaners, IncomingRow, one_of
 
 DEFAULT_SERVICE_MILES = 25.0
@@ -56,6 +56,7 @@ DIRECTORY_CLEANERS: Cleaners = {
     "latitude": PLACE_CLEANERS["latitude"],
     "longitude": PLACE_CLEANERS["longitude"],
     "scope": one_of("local", "national"),
+    "status": one_of("active", "paused", "retired", blank="active"),  # No file has this column.
     "radius_miles": lambda text: clean_miles(text) if text else None,
 }
 CUSTOMER_CLEANERS: Cleaners = {
@@ -76,15 +77,20 @@ def directory_of_row(row: IncomingRow, stored: Values, placer: Placer) -> Candid
     candidate = Candidate("directory", [row], stored)
     values = {name: value for name, value in row.values.items() if name != "id"}  # The id is stored as the key.
     values |= site_profile("directory", row.cells, stored, candidate.warn)
-    directory = {"latitude": None, "longitude": None, "radius_miles": None, "country": ""} | stored | values
-    lacking = [name for name in ("latitude", "longitude", "radius_miles") if directory[name] is None]
-    if values["scope"] == "local" and lacking:
-        raise InvalidValue(f"a local directory needs {' and '.join(lacking)}")
-    placer.check_directory(directory, stored, candidate.warn)
+    check_directory(values, stored, placer, candidate.warn)
     # An import revives a retired directory, but never ends a pause.
-    values["status"] = "paused" if stored.get("status") == "paused" else "active"
+    values.setdefault("status", "paused" if stored.get("status") == "paused" else "active")
     candidate.values = values
     return candidate
+
+
+def check_directory(values: Values, stored: Values, placer: Placer, warn: Warn) -> None:
+    """Refuse a local directory that lacks its centre or its radius, and any whose coordinates are impossible."""
+    directory = {"latitude": None, "longitude": None, "radius_miles": None, "country": ""} | stored | values
+    lacking = [name for name in ("latitude", "longitude", "radius_miles") if directory[name] is None]
+    if directory["scope"] == "local" and lacking:
+        raise InvalidValue(f"a local directory needs {' and '.join(lacking)}", lacking[0])
+    placer.check_directory(directory, stored, warn)
 
 
 def customer_of_row(row: IncomingRow, stored: Values, reader: BranchReader) -> Candidate:
@@ -138,7 +144,7 @@ def check_keyword_count(customer: Values, keywords_per_category: Counter[str]) -
     count = len(customer.get("keywords", ())) + through_categories
     if count > MAX_KEYWORDS_PER_CUSTOMER:
         limit = MAX_KEYWORDS_PER_CUSTOMER
-        raise InvalidValue(f"it has {count:,} keywords, counting its categories; the limit is {limit:,}")
+        raise InvalidValue(f"it has {count:,} keywords, counting its categories; the limit is {limit:,}", "keywords")
 
 
 def check_domain_is_whole(row: IncomingRow, stored: Values) -> None:
@@ -151,4 +157,5 @@ def check_domain_is_whole(row: IncomingRow, stored: Values) -> None:
 def check_domain_is_real(values: Values) -> None:
     """Refuse to make a site active on the placeholder that it got when another site took its domain."""
     if values["status"] == "active" and is_released(values["domain"]):
-        raise InvalidValue(f"{values['domain']} stands in for a domain that went to another site; give a real one")
+        cause = f"{values['domain']} stands in for a domain that went to another site; give a real one"
+        raise InvalidValue(cause, "domain")

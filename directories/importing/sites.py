@@ -6,11 +6,13 @@ The two kinds are planned together, because a domain belongs to one site of eith
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ..branches import is_on_domain
+from ..bulk import Values
 from ..errors import InvalidValue
 from ..models import Switches
 from .branch_rows import customer_of_branches
 from .branch_values import BranchReader
-from .candidates import Candidate
+from .candidates import Candidate, PlannedBranch
 from .chain_rows import chain_of_row
 from .departures import end_hold, must_hold, plan_departures, restore_held
 from .files import Sheet
@@ -48,35 +50,49 @@ def plan_sites(
     staying = directories.staying() + customers.staying()
 
     # Decide which rows are accepted: first each site by itself, then those that want the same domain.
-    keywords_per_category = keywords.count_per_category()
     reader = BranchReader(import_placer(plan), keeps_web_pages=Switches.load().read_new_columns)
-    candidates = list(_candidates(directories, customers, reader, sync))
-    candidates = [candidate for candidate in candidates if _passes_checks(candidate, keywords_per_category)]
-    candidates = settle_hosts(candidates, staying)
+    candidates = accepted_sites(list(_candidates(directories, customers, reader, sync)), staying, keywords)
     report_refused(plan, "directory", directories.rows)
     report_refused(plan, "customer", customers.rows)
     report_refused(plan, "branch", customers.branch_rows)
-    _keep_pauses(candidates)
     updated_ids = {candidate.stored["id"] for candidate in candidates if candidate.stored}
     untouched = [site for site in staying if site["id"] not in updated_ids]
 
-    # Only accepted rows have a say in the localities and the keywords.
-    plan_gazetteer(plan, _countries_entered(candidates))
+    # Only accepted rows have a say in the keywords.
     if customer_sheets:
         lists_all_keywords = sync and all("keywords" in sheet.table.columns for sheet in customer_sheets)
         settle_keywords(keywords, candidates, untouched, retire_implied=lists_all_keywords)
-    warn_of_empty_categories(plan, candidates, keywords_per_category)
 
     # Add the differences to the plan. Only a list of customers can end a hold.
     missing, gone = directories.missing + customers.missing, directories.gone + customers.gone
     holding = not customer_sheets or must_hold(candidates, missing, gone)
     if not holding:
         end_hold(candidates)
-    for candidate in candidates:
-        _compare(plan, candidate)
+    compare_sites(plan, candidates, keywords)
     missing_ids = {site["id"] for site in missing}
     restore_held(plan, [site for site in untouched if site["id"] not in missing_ids])
     plan_departures(plan, missing, gone, candidates, holding=holding)
+
+
+def accepted_sites(candidates: list[Candidate], staying: list[Values], keywords: KeywordPlanner) -> list[Candidate]:
+    """Run the checks that every site must pass, however it is written. Refuse those that fail, and return the others.
+
+    `staying` are the stored sites that have a right to their domains.
+    """
+    keywords_per_category = keywords.count_per_category()
+    sound = [candidate for candidate in candidates if _passes_checks(candidate, keywords_per_category)]
+    return settle_hosts(sound, staying)
+
+
+def compare_sites(plan: ImportPlan, candidates: list[Candidate], keywords: KeywordPlanner) -> None:
+    """Add to the plan the accepted sites' differences and what follows from them, however they are written."""
+    _keep_pauses(candidates)
+    plan_gazetteer(plan, _countries_entered(candidates))
+    warn_of_empty_categories(plan, candidates, keywords.count_per_category())
+    for candidate in candidates:
+        if candidate.stored and candidate.values["domain"] != candidate.stored["domain"]:
+            _drop_web_pages(candidate)
+        _compare(plan, candidate)
 
 
 def _candidates(
@@ -109,16 +125,39 @@ def _passes_checks(candidate: Candidate, keywords_per_category: Counter[str]) ->
             settle_hosting(candidate)
             check_keyword_count(candidate.stored | candidate.values, keywords_per_category)
     except InvalidValue as error:
-        candidate.refuse(str(error))
+        candidate.refuse(error.cause)
         return False
     return True
 
 
 def _keep_pauses(candidates: list[Candidate]) -> None:
     """Bring a directory that was paused when it was retired back as paused."""
-    returning = {one.stored["id"]: one for one in candidates if one.stored.get("status") == "retired"}
+    retired = [one for one in candidates if one.stored.get("status") == "retired"]
+    returning = {one.stored["id"]: one for one in retired if "status" not in one.row.values}
     for row_id in paused_before_retiring("directory", returning):
         returning[row_id].values["status"] = "paused"
+
+
+def _drop_web_pages(candidate: Candidate) -> None:
+    """Drop the web pages on the domain that a customer leaves, except those that a branch's own row gives."""
+    planned = {branch.stored.get("id"): branch for branch in candidate.branches}
+    dropped = 0
+    for stored in candidate.stored["branches"]:
+        if not stored["web_page"] or not is_on_domain(stored["web_page"], candidate.stored["domain"]):
+            continue
+        branch = planned.get(stored["id"])
+        if "web_page" in candidate.values or (branch and "web_page" in branch.values):
+            continue
+        if branch and branch.row and branch.row.is_branch and "domain" in branch.row.cells:
+            continue
+        if branch:
+            branch.values["web_page"] = ""
+        else:
+            candidate.branches.append(PlannedBranch(None, stored, {"web_page": ""}))
+        dropped += 1
+    if dropped:
+        pages = "its branch's web page was" if dropped == 1 else f"the web pages of {dropped:,} branches were"
+        candidate.warn(f"{pages} on the old domain and had to go; see its history")
 
 
 def _countries_entered(candidates: list[Candidate]) -> set[str]:

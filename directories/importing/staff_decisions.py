@@ -5,7 +5,7 @@ A row does not say who took it out, but its history does.
 
 from collections.abc import Collection
 
-from ..bulk import IN_LIST_LIMIT
+from ..bulk import among
 from ..history import IMPORT_SOURCE
 from ..models import Branch, Change
 
@@ -22,18 +22,18 @@ def made_inactive_by_staff(locality_ids: Collection[int]) -> set[int]:
     return {row_id for row_id, change in changes.items() if change.action != Change.Action.RETIRED}
 
 
-def hidden_by_staff() -> set[int]:
-    """Return the branches whose addresses are hidden because staff hid them, and not because a file did."""
-    hidden = Branch.objects.filter(hide_address=True).values_list("id", flat=True)
+def hidden_by_staff(branch_ids: Collection[int] | None = None) -> set[int]:
+    """Return the branches, of these or of all, whose addresses staff or the API have hidden, and not a file."""
+    hidden = dict(among(Branch.objects.filter(hide_address=True).values_list("id", "customer"), "id", branch_ids))
     changes = _last_changes("branch", hidden, "hide_address")
+    # A branch that came with its customer is in the entry that added the customer.
+    from_the_start = {customer: row_id for row_id, customer in hidden.items() if row_id not in changes}
+    for customer, change in _last_changes("customer", from_the_start, "hide_address").items():
+        changes[from_the_start[customer]] = change
     return {row_id for row_id, change in changes.items() if not change.source.startswith(IMPORT_SOURCE)}
 
 
 def _last_changes(kind: str, row_ids: Collection[int], column: str) -> dict[int, Change]:
     """Return, by row id, the latest change that set `column`."""
-    ids = list(row_ids)
-    latest: dict[int, Change] = {}
-    for start in range(0, len(ids), IN_LIST_LIMIT):
-        changes = Change.objects.filter(kind=kind, row_id__in=ids[start : start + IN_LIST_LIMIT]).order_by("id")
-        latest |= {change.row_id: change for change in changes if change.row_id and column in change.new}
-    return latest
+    changes = among(Change.objects.filter(kind=kind).order_by("id"), "row_id", row_ids)
+    return {change.row_id: change for change in changes if column in change.new}

@@ -1,8 +1,9 @@
 """Finds the site, the keyword and the locality that a text's cells name, as they will be after the import."""
 
+import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from common.domains import display_domain
 from common.places import comparable_name
 
-from ..bulk import Values
+from ..bulk import Values, among
 from ..domains import clean_domain
 from ..errors import InvalidValue
 from ..geography.regions import clean_state
@@ -36,10 +37,13 @@ ANY = Named("", "", None, "")
 
 
 class ScopeFinder:
-    """Each of its three methods returns what a cell names, or raises `InvalidValue`. A table is read on first use."""
+    """Each of its three methods returns what a cell names, or raises `InvalidValue`. A table is read on first use.
 
-    def __init__(self, plan: ImportPlan) -> None:
-        self._plan = plan
+    A write of a few rows gives all its `cells` beforehand, by column. Only the rows that they may name are then read.
+    """
+
+    def __init__(self, plan: ImportPlan, cells: Mapping[str, Iterable[str]] | None = None) -> None:
+        self._plan, self._cells = plan, cells
 
     def site(self, cell: str) -> Named:
         """Find a site by its present domain, else by its id, else by a former domain."""
@@ -114,13 +118,37 @@ class ScopeFinder:
         changes = {edit.row_id: edit.new for edit in edits}
         return [row | changes.get(row["id"], {}) for row in stored] + [edit.new for edit in edits if not edit.row_id]
 
+    def _spellings(self, column: str, *readings: Callable[[str], str]) -> set[str] | None:
+        """Return each way to read a column's cells, or `None` if they are not known beforehand."""
+        if self._cells is None:
+            return None
+        spellings = set()
+        for cell, read in itertools.product(self._cells[column], readings):
+            with suppress(InvalidValue):
+                spellings.add(read(cell))
+        return spellings - {""}
+
+    @cached_property
+    def _site_ids(self) -> set[int] | None:
+        """The stored sites that the cells may name, or `None` for all."""
+        names = self._spellings("site", lambda cell: clean_id_cell(cell, 2000), clean_domain)
+        if names is None:
+            return None
+        sites = Site.objects.values_list("id", flat=True)
+        return {
+            *among(sites.filter(kind__in=Site.Kind.values), "key", names),  # The index begins with the kind.
+            *among(sites, "domain", names),
+            *among(FormerDomain.objects.values_list("site", flat=True), "domain", names),
+            *(edit.row_id for edit in self._plan.edits if edit.kind in Site.Kind.values and edit.row_id),
+        }
+
     @cached_property
     def _sites(self) -> list[tuple[str, Named]]:
-        """Every site beside its domain, which a listing may lack."""
-        sites = self._as_planned(map(dict, Site.objects.values("id", "kind", "key", "domain")), *Site.Kind.values)
+        """Each site beside its domain, which a listing may lack."""
+        stored = among(Site.objects.values("id", "kind", "key", "domain"), "id", self._site_ids)
         return [
             (one["domain"], Named(one["kind"], one["key"], one.get("id"), display_domain(one["domain"]) or one["key"]))
-            for one in sites
+            for one in self._as_planned(stored, *Site.Kind.values)
         ]
 
     @cached_property
@@ -138,12 +166,18 @@ class ScopeFinder:
     def _site_by_former_domain(self) -> dict[str, Named]:
         by_id = {site.row_id: site for _, site in self._sites}
         # A site's stored domain is a former one if this import moves it.
-        owners = [*FormerDomain.objects.values_list("domain", "site"), *Site.objects.values_list("domain", "id")]
+        owners = [
+            *among(FormerDomain.objects.values_list("domain", "site"), "site", self._site_ids),
+            *among(Site.objects.values_list("domain", "id"), "id", self._site_ids),
+        ]
         return {domain: by_id[row_id] for domain, row_id in owners if row_id in by_id}
 
     @cached_property
     def _keyword_by_key(self) -> dict[str, Named]:
-        keywords = self._as_planned(map(dict, Keyword.objects.values("id", "key", "phrase", "scope")), "keyword")
+        keys = self._spellings("keyword", lambda cell: clean_text(cell, 200).casefold())
+        keywords = self._as_planned(
+            among(Keyword.objects.values("id", "key", "phrase", "scope"), "key", keys), "keyword"
+        )
         return {
             one["key"]: Named("keyword", one["key"], one.get("id"), one["phrase"], one["scope"] == "national")
             for one in keywords

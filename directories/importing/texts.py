@@ -36,12 +36,7 @@ def plan_texts(plan: ImportPlan, sheets: Sequence[Sheet], sync: bool) -> None:
     """Add to the plan what the texts files change. Call this once the plan has the other tables' edits."""
     if sum(len(sheet.table.rows) for sheet in sheets) > MAX_TEXTS:
         raise CannotImport(f"{sheets[0].name}: it has too many rows. {TOO_MANY_TEXTS}")
-    finder = ScopeFinder(plan)
-    cleaners = {name: cache(getattr(finder, name)) for name in SCOPE_COLUMNS} | {"text": cache(clean_page_text)}
-    rows = clean_rows(sheets, cleaners, sync)
-    for row in rows:
-        _mark_any(row)
-    refuse_repeats(rows, lambda row: f"text for {_label(_scope_of(row))}", key=_scope_of)
+    rows = clean_text_rows(sheets, ScopeFinder(plan), sync)
     report_refused(plan, "text", rows)
 
     unmentioned: dict[str, Values] = {
@@ -49,15 +44,32 @@ def plan_texts(plan: ImportPlan, sheets: Sequence[Sheet], sync: bool) -> None:
     }
     count = len(unmentioned)
     for row in accepted(rows):
-        scope = _scope_of(row)
-        has_new_row = any(part.kind and not part.row_id for part in scope)
-        stored = None if has_new_row else unmentioned.pop(text_key(*(part.row_id for part in scope)), None)
+        stored = unmentioned.pop(stored_key(row), None)
         count += stored is None
-        _compare(plan, row, scope, stored)
+        compare_text(plan, row, stored)
     if sync:
         count -= _plan_removals(plan, {stored["id"] for stored in unmentioned.values()}, rows)
     if count > MAX_TEXTS:
         raise CannotImport(TOO_MANY_TEXTS)
+
+
+def clean_text_rows(
+    sheets: Sequence[Sheet], finder: ScopeFinder, sync: bool, may_be_empty: Sequence[str] = ()
+) -> list[IncomingRow]:
+    """Clean the rows and find their scopes. Refuse those that share one."""
+    cleaners = {name: cache(getattr(finder, name)) for name in SCOPE_COLUMNS} | {"text": cache(clean_page_text)}
+    rows = clean_rows(sheets, cleaners, sync, may_be_empty)
+    for row in rows:
+        _mark_any(row)
+    refuse_repeats(rows, lambda row: f"text for {_label(_scope_of(row))}", key=_scope_of)
+    return rows
+
+
+def stored_key(row: IncomingRow) -> str:
+    """Return the `Text.key` of an accepted row, or "" if some of its scope is new, so that no such text is stored."""
+    scope = _scope_of(row)
+    has_new_row = any(part.kind and not part.row_id for part in scope)
+    return "" if has_new_row else text_key(*(part.row_id for part in scope))
 
 
 def _mark_any(row: IncomingRow) -> None:
@@ -80,9 +92,14 @@ def _history_values(scope: Scope, text: str) -> Values:
     return {name: part.label for name, part in zip(SCOPE_COLUMNS, scope, strict=True)} | {"text": text}
 
 
-def _compare(plan: ImportPlan, row: IncomingRow, scope: Scope, stored: Values | None) -> None:
-    """Add the edit that an accepted row calls for, if any, with the warnings about its words."""
-    text = row.values["text"]
+def compare_text(plan: ImportPlan, row: IncomingRow, stored: Values | None) -> None:
+    """Add the edit that an accepted row calls for, if any, with the warnings about its words. No words remove it."""
+    scope, text = _scope_of(row), row.values["text"]
+    if not text:
+        if stored:
+            old = _history_values(scope, stored["text"])
+            plan.edits.append(TextEdit("text", "", _label(scope), "retired", stored["id"], old, {}, scope=scope))
+        return
     if stored and stored["text"] == text:
         plan.unchanged["text"] += 1
         return
@@ -155,7 +172,7 @@ def apply_texts(plan: ImportPlan, journal: Journal) -> None:
     bulk.update(Text, changed)
     bulk.insert(Text, sorted(added, key=lambda values: values["key"]))
 
-    ids_by_key = dict(Text.objects.values_list("key", "id")) if added else {}
+    ids_by_key = bulk.ids_by_key(Text.objects.all(), [values["key"] for values in added])
     for edit, scope in zip(edits, scopes, strict=True):
         edit.row_id = edit.row_id or ids_by_key[text_key(*scope)]
         action = "removed" if edit.action == "retired" else edit.action

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import F, Q
 
@@ -9,6 +10,8 @@ from common.constraints import PortableCheck
 
 from .places import Keyword, Locality
 from .sites import Customer, Directory
+
+DATES_OUT_OF_ORDER = "The end date is before the start date."
 
 
 class OptOutQuerySet(models.QuerySet):
@@ -62,12 +65,17 @@ class OptOut(models.Model):
             PortableCheck(
                 condition=Q(ends_on__gte=F("starts_on")),
                 name="optout_dates_in_order",
-                violation_error_message="The end date is before the start date.",
+                violation_error_message=DATES_OUT_OF_ORDER,
             ),
         ]
 
     def __str__(self) -> str:
         return f"{self.customer}: {self.direction}"
+
+    def clean(self) -> None:
+        """Say what the constraint on its dates says, but with the field to blame."""
+        if self.starts_on and self.ends_on and self.ends_on < self.starts_on:
+            raise ValidationError({"ends_on": DATES_OUT_OF_ORDER})
 
 
 class Exclusion(models.Model):

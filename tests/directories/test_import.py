@@ -156,11 +156,12 @@ def test_a_missing_column_leaves_stored_values_and_a_blank_cell_resets_them(load
     assert acme.branches.get().service_miles == 25
 
 
-def test_a_new_address_moves_a_customer_unless_it_has_coordinates(load):
-    load(customers="id,name,domain,zip,lat,lng\na,A,a.example,78701,,\nb,B,b.example,78701,30,-97")
-    result = load(customers="id,name,domain,zip\na,A,a.example,02139\nb,B,b.example,02139")
-    assert column(Customer, "branches__latitude") == {"a": 42.3647, "b": 30}
-    assert "row 3: its address changed but its stored coordinates stay" in result.err
+def test_a_new_address_moves_a_customer_unless_its_coordinates_are_near_it(load):
+    with_coordinates = "b,B,b.example,78701,30.27,-97.74\nc,C,c.example,78701,30.27,-97.74"
+    load(customers="id,name,domain,zip,lat,lng\na,A,a.example,78701,,\n" + with_coordinates)
+    result = load(customers="id,name,domain,zip\na,A,a.example,02139\nb,B,b.example,02139\nc,C,c.example,78702")
+    assert column(Customer, "branches__latitude") == {"a": 42.3647, "b": 42.3647, "c": 30.27}
+    assert "row 3: its coordinates were far from its new address, so they were dropped" in result.err
 
 
 def test_a_blank_cell_lifts_only_the_opt_out_that_an_import_made(load):
