@@ -33,13 +33,26 @@ class ApiKeyAdmin(admin.ModelAdmin):
     """Makes and revokes API keys. Each belongs to whoever made it; a superuser sees and can revoke them all."""
 
     form = ApiKeyForm
-    list_display = ["name", "prefix", "scope_names", "owner", "created_at", "revoked_at"]
+    list_display = ["name", "prefix", "scope_names", "owner", "exemption", "created_at", "revoked_at"]
     list_select_related = ["owner"]
-    actions = ["revoke"]
+    actions = ["revoke", "end_exemption"]
 
     @admin.display(description="scopes")
     def scope_names(self, api_key: ApiKey) -> str:
         return ", ".join(api_key.scopes)
+
+    @admin.display(description="exemption", ordering="is_exempt")
+    def exemption(self, api_key: ApiKey) -> str:
+        return "Exempt: may do more than its owner" if api_key.is_exempt and not api_key.revoked_at else ""
+
+    def count_exempt(self, request: HttpRequest) -> int:
+        """Count the exempt keys that this user can decide about."""
+        if not self.has_change_permission(request):
+            return 0
+        return self.get_queryset(request).filter(is_exempt=True, revoked_at=None).count()
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"exempt_keys": self.count_exempt(request), **(extra_context or {})})
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ApiKey]:
         found = super().get_queryset(request)
@@ -73,6 +86,10 @@ class ApiKeyAdmin(admin.ModelAdmin):
         context = {**self.admin_site.each_context(request), "opts": self.opts, "title": "Your new API key"}
         context |= {"api_key": api_key, "secret": keys.give_secret(api_key)}
         return TemplateResponse(request, "admin/apis/apikey/issued.html", context)
+
+    @admin.action(description="End the exemption of selected API keys", permissions=["change"])
+    def end_exemption(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:
+        self.message_user(request, f"Exemptions ended: {queryset.filter(is_exempt=True).update(is_exempt=False):,}.")
 
     @admin.action(description="Revoke selected API keys", permissions=["change"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[ApiKey]) -> None:

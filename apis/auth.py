@@ -22,7 +22,7 @@ RATE_PERIOD = timedelta(minutes=1)
 class KeyAuth(HttpBearer):
     """Signs a request in as the owner of the API key that it sends. openapi.json publishes this class's name.
 
-    The shortener's scope is apart in two ways: its users need not be staff, and it limits new links, not requests.
+    The shortener's scope is apart in two ways: it has exempt keys, and it limits new links, not requests.
     """
 
     def __init__(self, scope: Scope, *permissions: str) -> None:
@@ -36,11 +36,13 @@ class KeyAuth(HttpBearer):
         if self.scope not in api_key.scopes:
             raise AuthorizationError(message=f"This key lacks the scope “{self.scope}”. Give it that in the admin.")
         request.user = api_key.owner
-        if self.scope is not Scope.SHORTENER:
-            if not api_key.owner.is_staff:
-                raise AuthorizationError(message=f"The key's owner, {api_key.owner}, is not staff.")
-            if seconds := charge(KeyAllowance, str(api_key.pk), 1, settings.API_RATE, RATE_PERIOD):
-                raise Throttled(seconds)
+        if self.scope is Scope.SHORTENER and api_key.is_exempt:
+            return api_key
+        if not api_key.owner.is_staff:
+            raise AuthorizationError(message=f"The key's owner, {api_key.owner}, is not staff.")
+        is_limited = self.scope is not Scope.SHORTENER
+        if is_limited and (seconds := charge(KeyAllowance, str(api_key.pk), 1, settings.API_RATE, RATE_PERIOD)):
+            raise Throttled(seconds)
         require(request, *self.permissions)
         return api_key
 

@@ -30,6 +30,8 @@ class ApiKey(models.Model):
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField("created", default=timezone.now, editable=False)
     revoked_at = models.DateTimeField("revoked", null=True, editable=False)
+    # Set by an upgrade on a key whose owner lacked the shortener's permissions. The key works without them.
+    is_exempt = models.BooleanField(default=False, editable=False)
 
     class Meta:
         db_table = "shortener_apikey"  # The shortener's first migration made it.

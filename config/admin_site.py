@@ -84,10 +84,13 @@ class LinkloomAdminSite(admin.AdminSite):
         return sorted(apps.values(), key=lambda app: _place(app["app_label"], APP_ORDER))
 
     def index(self, request: Any, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
+        from apis.models import ApiKey
         from enquiries.models import count_troubles
         from links.admin.dashboard import dashboard
 
         context = {"title": "Dashboard", **dashboard(request)}
+        keys_screen: Any = self.get_model_admin(ApiKey)
+        context["exempt_keys"] = keys_screen.count_exempt(request)
         if request.user.has_perm("enquiries.view_enquiry"):
             context["troubled_enquiries"] = count_troubles()
         return super().index(request, {**context, **(extra_context or {})})

@@ -8,7 +8,6 @@ from django.urls import reverse
 from django.utils import timezone
 
 from . import access, stats
-from .addresses import short_url
 from .customers import LinkCustomer
 from .models import ShortLink
 
@@ -24,7 +23,7 @@ def customer_panel(request: HttpRequest, customer: LinkCustomer, home_url: str) 
     links = access.within_reach(ShortLink.objects.filter(customer_id=customer.id), request.user)
     rows = stats.by_link(links, today - timedelta(days=stats.DEFAULT_DAYS - 1), today) if may_list else []
     context = {
-        "rows": [(row, short_url(request, row.link.code)) for row in rows[:SHOWN_LINKS]],
+        "rows": rows[:SHOWN_LINKS],
         "count": len(rows),
         "days": stats.DEFAULT_DAYS,
         "may_list": may_list,
