@@ -83,9 +83,19 @@ def host_held(pages_url: str) -> str:
     return urlsplit(pages_url).netloc.removeprefix("www.") if pages_url else ""
 
 
+def has_folder(pages_url: str) -> bool:
+    """Say whether an address is below the root of its host."""
+    return len(urlsplit(pages_url).path) > 1
+
+
 def with_pages_on(host: str) -> Q:
     """Return the condition for the site whose `pages_url` holds a host, which is spelt as a domain is."""
     return Q(pages_url__startswith=f"https://{host}/") | Q(pages_url__startswith=f"https://www.{host}/")
+
+
+def formerly_on(host: str) -> Q:
+    """Return the condition for the site that has left a host, as its domain or with its pages. Rows may repeat."""
+    return Q(former_domains__domain=host) | Q(former_pages_urls__host=host)
 
 
 def display_pages_url(pages_url: str) -> str:

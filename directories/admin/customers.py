@@ -196,11 +196,14 @@ class CustomerAdmin(SearchesBranches, SiteAdmin):
                 ("Where it is", {"description": PLACE_ADVICE, "fields": place}),
                 ("Phone and hours", {"fields": CONTACT_FIELDS}),
             ]
-            profile, first = ["special_hours", *profile], ["name", "hosting", "domain", "web_page", "status"]
+            profile, first = (
+                ["special_hours", *profile],
+                ["name", "hosting", "domain", "web_page", "pages_url", "status"],
+            )
         else:
             branches = "its_branches" if self.has_change_permission(request, site) else "its_branches_to_view"
             of_branches = [("Where it is", {"fields": [branches]})]
-            first = ["name", "hosting", "domain", "status"]
+            first = ["name", "hosting", "domain", "pages_url", "status"]
         return [
             (None, {"fields": first}),
             *of_branches,

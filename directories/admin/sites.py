@@ -110,7 +110,7 @@ class SiteAdmin(SearchesAddresses, TableAdmin):
 class DirectoryAdmin(PreviewsDirectory, SiteAdmin):
     form = DirectoryForm
     fieldsets = [
-        (None, {"fields": ["name", "domain", "status"]}),
+        (None, {"fields": ["name", "domain", "pages_url", "status"]}),
         (
             "Whom it lists",
             {

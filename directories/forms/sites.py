@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.utils.text import slugify
 
 from .. import values
@@ -14,7 +14,8 @@ from ..branches import is_on_shared_site
 from ..domains import clean_domain, is_released
 from ..edits import unable_to_return, with_page_on
 from ..keys import key_from_domain
-from ..models import Branch, Customer, FormerDomain, Keyword, Site
+from ..models import Branch, Customer, Keyword, Site
+from ..pages_urls import formerly_on, with_pages_on
 from ..placing import Placer
 from ..profiles.addresses import clean_email, clean_web_address
 from ..profiles.business_types import BUSINESS_TYPES
@@ -22,6 +23,7 @@ from ..profiles.texts import MAX_WEIGHT
 from .base import WIDE, checked, degrees_field, line_field, miles_field
 from .branches import BranchFields, CountryField
 from .keywords import KeywordsField
+from .pages_urls import PagesUrlField
 from .profiles import ProfileFields
 
 DIRECTORY_PLACE = ("scope", "latitude", "longitude", "radius_miles", "country")
@@ -37,7 +39,7 @@ def business_types() -> list[tuple[str, str]]:
     return [("", "Not given"), *((name, re.sub("(?<=.)(?=[A-Z][a-z])", " ", name)) for name in BUSINESS_TYPES)]
 
 
-class SiteForm(ProfileFields):
+class SiteForm(PagesUrlField, ProfileFields):
     """What the forms of customers and directories share."""
 
     statuses: list[str]  # Those that this kind of site can have.
@@ -66,10 +68,10 @@ class SiteForm(ProfileFields):
         if not self.cleaned_data["domain"]:
             return ""  # Only a customer's field lets that through.
         domain = checked(clean_domain, self.cleaned_data["domain"])
-        if holder := self.others(Site).filter(domain=domain).first():
+        if holder := self.others(Site).filter(Q(domain=domain) | with_pages_on(domain)).first():
             raise ValidationError(f"This domain belongs to the {holder.kind} “{holder.name}” (id {holder.key}).")
-        if former := FormerDomain.objects.filter(domain=domain).exclude(site=self.instance.pk).first():
-            self._warn_of_taking_over(domain, former.site)
+        if leaver := self.others(Site).filter(formerly_on(domain)).first():
+            self._warn_of_taking_over(domain, leaver)
         return domain
 
     def _warn_of_taking_over(self, domain: str, leaver: Site) -> None:

@@ -74,7 +74,7 @@ def test_a_link_that_becomes_plain_text_moves_lastmod(cast, build, as_the_manual
 
 def test_a_branchs_web_page_moves_only_the_customers_pages_that_show_the_branch(cast, build):
     in_dallas = branch_in(cast.dallas, cast.acme, "Dallas")
-    with_new_html, with_new_date = after_a_night(build, lambda: edit(in_dallas, web_page="https://acme.example/dallas"))
+    with_new_html, with_new_date = after_a_night(build, lambda: edit(in_dallas, web_page="https://dallas.acme.example"))
     local = {f"{keyword}/dallas-tx/" for keyword in ("plumber", "emergency-plumber", "drain-cleaning")}
     assert {url.removeprefix("https://acme.example/") for url in with_new_date} == {"", "plumbing-guide/", *local}
     assert with_new_date == with_new_html

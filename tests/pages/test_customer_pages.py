@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db(databases="__all__")
 
 HOME = "https://acme.example/"
 BOOKING = "https://book.example/acme"
-WEB_PAGE = "https://www.acme.example/stores/1-elm-st"
+WEB_PAGE = "https://shop.acme.example/stores/1-elm-st"
 DIRECTIONS = "https://www.google.com/maps/dir/?api=1&destination=1+Elm+St%2C+Austin%2C+TX+78701"
 OPERATORS_IMAGE = "https://images.example/van.jpg"
 
@@ -71,6 +71,7 @@ def test_the_business_leads_and_the_planned_links_come_last(acme, build):
         "http://www.acme.example/?utm_source=maps",
         "https://acme.example/index.html",
         "https://www.acme.example/plumber/austin-tx",
+        "https://www.acme.example/stores/1-elm-st",  # The pages have the whole domain, so this is 404.
         "https://bolt.example/about",
     ],
 )

@@ -33,7 +33,7 @@ def leaks():
 @pytest.mark.parametrize("is_chain", [False, True])
 def test_it_leaves_every_answer_at_once_and_stays_out_after_a_rollback(cast, build, data_dir, overridden, is_chain):
     house = cast.acme.branches.get()
-    edit(house, key="12-secret-lane", web_page="https://acme.example/12-secret-lane", **HOUSE)
+    edit(house, key="12-secret-lane", web_page="https://shop.acme.example/12-secret-lane", **HOUSE)
     if is_chain:
         branch_in(cast.dallas, cast.acme, "Dallas")
     if overridden:

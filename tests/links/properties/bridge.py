@@ -5,12 +5,14 @@ import random
 import numpy as np
 
 from directories import models
+from directories.redirects import Move, move_domains, move_homes
 from links.graph import ids
 from links.graph import snapshot as tables
 from links.graph.snapshot import Snapshot, from_rows, placed_at_sole_branches
 from links.plan import VERSION
 from links.plan.network import Network
 from links.plan.planner import plan
+from tests.links.properties.addresses import pages_url
 from tests.links.properties.catalogues import (
     CATEGORIES,
     KEYS,
@@ -89,7 +91,7 @@ def snapshot_of(catalogue, shuffle=0):
             country(row),
             False,
             True,
-            "",
+            pages_url(row, _domain(row)),
         )
 
     def keyword(row):
@@ -142,6 +144,7 @@ class Database:
         self.settings.LOCALITIES_PER_CUSTOMER = catalogue.localities_per_customer
         self.settings.LINK_RULES = list(catalogue.rules)
         rows = (*catalogue.localities, *catalogue.keywords, *catalogue.directories, *catalogue.customers)
+        addresses = {site["id"]: site for site in models.Site.objects.values("id", "domain", "pages_url", "hosting")}
         for row in rows:
             if row not in self.saved:
                 record = getattr(self, f"_{_kind(row)}")(row)
@@ -149,6 +152,7 @@ class Database:
                 record.save()
                 self.row_id[type(row), row.key] = record.pk
         self.saved = set(rows)
+        self._remember_moves(addresses)
         self._save_branches(catalogue)
         self._save_texts(catalogue)
         models.Switches(pk=1, own_towns=catalogue.own_towns).save()
@@ -166,6 +170,11 @@ class Database:
                 {column: value or None for column, value in zip(columns, row, strict=True)} for row in joins[name]
             )
             model.objects.bulk_create(model(**row) for row in values)
+
+    def _remember_moves(self, before):
+        now = models.Site.objects.filter(pk__in=before).values_list("id", "domain")
+        move_domains([Move(pk, before[pk]["domain"], domain) for pk, domain in now if before[pk]["domain"] != domain])
+        move_homes(before)
 
     def _save_texts(self, catalogue):
         models.Text.objects.all().delete()
@@ -222,7 +231,7 @@ class Database:
 
     def _site(self, row):
         latitude, longitude = _position(row)
-        named = {"name": row.brand, "domain": _domain(row)}
+        named = {"name": row.brand, "domain": _domain(row), "pages_url": pages_url(row, _domain(row))}
         return {**named, "latitude": latitude, "longitude": longitude, **site_fields(row.profile)}
 
     def _customer(self, row):

@@ -71,6 +71,7 @@ class PlainCustomer:
     excluded_localities: frozenset = frozenset()
     pins: frozenset = frozenset()
     profile: PlainProfile = PlainProfile()
+    home: str = ""  # One of `addresses.HOMES`.
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class PlainDirectory:
     brand: str = "a"
     country: str = ""
     profile: PlainProfile = PlainProfile()
+    home: str = ""  # One of `addresses.HOMES`.
 
 
 @dataclass(frozen=True)

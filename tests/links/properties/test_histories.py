@@ -32,7 +32,7 @@ from links.pagestore.withdrawn import publish_withdrawn
 from links.plan import planner
 from links.verify import store as store_checks
 from links.verify.run import verify_links
-from tests.links.properties import profiles, texts
+from tests.links.properties import addresses, profiles, texts
 from tests.links.properties.bridge import Database, Names, planned
 from tests.links.properties.catalogues import (
     BRANCH_EVENTS,
@@ -51,6 +51,7 @@ from tests.links.properties.catalogues import (
 )
 from tests.links.properties.effort import examples
 from tests.links.properties.faults import Crash, Saboteur
+from tests.pages.helpers import get
 
 pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
 
@@ -78,10 +79,10 @@ def graph_of(catalogue):
 
 def url_of(page, catalogue):
     kind, key = page.site
-    [brand] = [
-        row.brand for row in (catalogue.customers if kind == "customer" else catalogue.directories) if row.key == key
-    ]
-    return f"https://{brand}.{key}.{kind}.example/{page.keyword}/{page.locality}".rstrip("/") + "/"
+    [row] = [row for row in (catalogue.customers if kind == "customer" else catalogue.directories) if row.key == key]
+    domain = f"{row.brand}.{key}.{kind}.example"
+    home = addresses.pages_url(row, domain) or f"https://{domain}/"
+    return f"{home}{page.keyword}/{page.locality}".rstrip("/") + "/"
 
 
 def exported():
@@ -206,6 +207,19 @@ class SimulatedInstallation:
             for position, target in enumerate(targets, 1)
         )
         assert verify_links(ONE_PROCESS).findings.rules() == ([] if on_store == self.published else ["store"])
+        if on_store == self.published:
+            self.check_addresses(urls)
+
+    def check_addresses(self, urls):
+        """Every address that a build has given a site's first local page leads to that page in one step."""
+        for page in {page.site: page for page in sorted(urls, reverse=True) if page.locality}.values():
+            status = get(urls[page]).status_code
+            assert status in (200, 410)  # It may have been withdrawn since the build.
+            earlier = {url_of(page, one) for one in self.built_from.values() if page in graph_of(one)}
+            for url in earlier - {urls[page]}:
+                answer = get(url)
+                event("a former address")
+                assert answer.get("Location") == urls[page] if status == 200 else answer.status_code == 410
 
     def outcome(self):
         """After a build, the tables themselves hold the graph: no undo record is needed to read it."""
@@ -245,7 +259,7 @@ STEPS = st.tuples(
 @examples(8)
 @given(catalogues(), SEEDS, st.lists(STEPS, min_size=4, max_size=9))
 def test_l10_any_history_ends_as_one_fresh_build(settings, catalogue, profiles_seed, steps):
-    catalogue = profiles.with_profiles(catalogue, profiles_seed)
+    catalogue = addresses.with_homes_changed(profiles.with_profiles(catalogue, profiles_seed), profiles_seed)
     installation = SimulatedInstallation(settings, catalogue)
     for changes, branch_changes, profile_changes, texts_seed, command, mishap, when in steps:
         for change in changes:
@@ -256,6 +270,7 @@ def test_l10_any_history_ends_as_one_fresh_build(settings, catalogue, profiles_s
         for seed in profile_changes:
             catalogue = profiles.with_a_profile_changed(catalogue, seed)
         catalogue = texts.with_texts_changed(catalogue, texts_seed)
+        catalogue = addresses.with_homes_changed(catalogue, (texts_seed, when))
         installation.change_to(catalogue)
         when %= MOST_WRITES[command]
         if mishap == "emptied before":
