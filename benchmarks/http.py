@@ -108,6 +108,13 @@ def serve(installation: Installation, workers: int = 1, log: Path | None = None)
     return _running(installation, arguments, port, log)
 
 
+def serve_without_counting(installation: Installation) -> AbstractContextManager[Server]:
+    """Run `serve` with one worker that counts no page views."""
+    port = free_port()
+    arguments = ["-m", "benchmarks.without_counting", "serve", "--bind", f"127.0.0.1:{port}", "--workers", "1"]
+    return _running(installation, arguments, port, None)
+
+
 def bare(
     installation: Installation, workers: int = 1, urlconf: str = "benchmarks.http"
 ) -> AbstractContextManager[Server]:

@@ -6,9 +6,10 @@ from the whole build, far more than a process keeps rendered, so every one is re
 
 import random
 import statistics
+import time
 from urllib.parse import quote
 
-from benchmarks.http import BARE, Request, Result, bare, join, serve, wrk
+from benchmarks.http import BARE, CONNECTIONS, Request, Result, Server, bare, join, serve, serve_without_counting, wrk
 from benchmarks.measure import first_build, fresh, print_row, storage_options
 from links.graph import ids
 from tests.installation import Installation
@@ -27,7 +28,6 @@ def sample_pages() -> list[Request]:
 
 
 def compare(installation: Installation, rounds: int, seconds: int) -> None:
-    join(installation)
     pages = sample_pages()
     api = [("localhost", f"/api/v1/links?url={quote(f'https://{host}{path}')}") for host, path in pages]
     with (
@@ -57,15 +57,58 @@ def compare(installation: Installation, rounds: int, seconds: int) -> None:
         print_row(name, f"{rate:,.0f} /s", f"{ratio:.2f} x bare; {cpu:,.0f} us of processor each; p99 {p99:.0f} ms")
 
 
+def compare_counting(installation: Installation, rounds: int, seconds: int) -> None:
+    """Print what counting costs distinct pages, its flushes included.
+
+    The two servers take turns. What one does between its turns, such as a flush, is added to its time.
+    """
+    from django.db.models import Sum
+
+    from results.counts import FLUSH_SECONDS
+    from results.models import PageDay
+
+    def stored_views() -> int:
+        return PageDay.objects.aggregate(views=Sum("count"))["views"] or 0
+
+    pages, views_before = sample_pages(), stored_views()
+    with serve(installation) as counting, serve_without_counting(installation) as plain:
+        runs: dict[Server, list[Result]] = {counting: [], plain: []}
+        warm_up = [wrk(server, pages, 1) for server in runs]
+        cpu_before = {server: server.cpu_seconds() for server in runs}
+        for turn in range(rounds):
+            random.Random(turn).shuffle(pages)
+            for server in (plain, counting) if turn % 2 else (counting, plain):
+                runs[server].append(wrk(server, pages, seconds))
+        time.sleep(FLUSH_SECONDS + 1)
+        cpu = {server: server.cpu_seconds() - cpu_before[server] for server in runs}
+        views, sent = stored_views() - views_before, sum(run.requests for run in [warm_up[0], *runs[counting]])
+    if not sent <= views <= sent + (rounds + 1) * 2 * CONNECTIONS:  # wrk leaves out those in flight at its end.
+        raise SystemExit(f"{sent:,} requests went to the counting server, but {views:,} views were stored.")
+
+    rates, cpu_us = {}, {}
+    for name, server in [("Distinct pages, not counted", plain), ("Distinct pages, counted and stored", counting)]:
+        requests = sum(run.requests for run in runs[server])
+        between_turns = cpu[server] - sum(run.cpu_us * run.requests for run in runs[server]) / 1e6
+        rates[server] = requests / (sum(run.requests / run.rate for run in runs[server]) + between_turns)
+        cpu_us[server] = cpu[server] / requests * 1e6
+        print_row(name, f"{rates[server]:,.0f} /s", f"{cpu_us[server]:,.0f} us of processor each")
+    cost = f"{cpu_us[counting] - cpu_us[plain]:,.0f} us of processor each; the target is under 5%"
+    print_row("What counting costs", f"{1 - rates[counting] / rates[plain]:.1%} of the rate", cost)
+
+
 def main() -> None:
     parser = storage_options(__doc__)
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=5, help="per contender and round")
+    parser.add_argument("--only-counting", action="store_true", help="measure only what counting costs")
     options = parser.parse_args()
     with fresh(options) as bench:
         print_row("Pages published", f"{first_build(bench, options.scale).result['pages']:,}")
-        compare(bench.installation, options.rounds, options.seconds)
+        join(bench.installation)
+        if not options.only_counting:
+            compare(bench.installation, options.rounds, options.seconds)
+        compare_counting(bench.installation, options.rounds, options.seconds)
 
 
 if __name__ == "__main__":

@@ -34,11 +34,11 @@ def _is_bot_agent(agent: str) -> bool:
         return False
     if agent.startswith("Mozilla/"):
         agent = _DEVICE_OR_APP.sub("", agent)
-    return bool(_known_bots().search(agent))
+    return bool(load_known_bots().search(agent))
 
 
 @functools.cache
-def _known_bots() -> re.Pattern[str]:
+def load_known_bots() -> re.Pattern[str]:
     """Return one pattern that matches the bots in the crawler-user-agents list."""
     # The package itself is not imported: it reads this file in the locale's encoding, and fails in ASCII.
     package = importlib.metadata.distribution("crawler-user-agents")

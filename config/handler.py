@@ -13,6 +13,8 @@ from links.errors import StoreUnavailable
 from links.nightly import keeper
 from pages import views
 from pages.origins import Origin, origin_named
+from pages.reader import Answer
+from results import events
 
 
 class Handler(WSGIHandler):
@@ -30,7 +32,8 @@ class Handler(WSGIHandler):
         origin = origin_named(environ.get("HTTP_HOST", ""))
         destination, path = self.hosts.classify(origin.host, environ["PATH_INFO"])
         if destination is Destination.SITE and (page := _plain_page(environ, origin, path)):
-            headers, body = page
+            headers, body, found = page
+            events.page_served(environ, origin, found)
             start_response("200 OK", headers)
             return [body]
         if "HTTP_TRANSFER_ENCODING" in environ and not _measure_chunked_body(environ):
@@ -62,7 +65,7 @@ def _measure_chunked_body(environ: Any) -> bool:
     return True
 
 
-def _plain_page(environ: Any, origin: Origin, path: str) -> tuple[views.Headers, bytes] | None:
+def _plain_page(environ: Any, origin: Origin, path: str) -> tuple[views.Headers, bytes, Answer] | None:
     """Return the answer to an unconditional GET of an ordinary page, or None to leave the request to Django."""
     if environ["REQUEST_METHOD"] != "GET" or "HTTP_IF_NONE_MATCH" in environ or not path.endswith("/"):
         return None

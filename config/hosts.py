@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from http import HTTPStatus
 
 from django.conf import settings
 from django.core.exceptions import BadRequest, SuspiciousOperation
@@ -18,6 +19,7 @@ from links.graph.urls import last_part, page_of_full_list
 from pages import full_list, reader, views
 from pages.origins import Origin, origin_of
 from pages.responses import expected
+from results import events
 from shortener.redirects import Redirector
 from sitemaps import sites as crawler_files
 
@@ -130,4 +132,7 @@ def _page_or_file(request: HttpRequest, origin: Origin, path: str) -> HttpRespon
     location = None if found.page else found.edition.locate(origin.domain, path)
     if location and (page := page_of_full_list(location.path)):
         return full_list.answer(request, origin, location.site, page)
-    return views.page(request, origin, found)
+    response = views.page(request, origin, found)
+    if response.status_code in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED):
+        events.page_served(request.META, origin, found)
+    return response

@@ -16,6 +16,8 @@ from enquiries.models import count_troubles
 from links.errors import StoreUnavailable
 from links.models import Build, Pointer
 from links.nightly.publishing import store_is_current
+from results import counts as page_counts
+from shortener import counts as visit_counts
 from shortener import pool
 
 
@@ -41,6 +43,11 @@ def _figures() -> Iterator[Metric]:
     for reason, count in count_troubles().items():
         undelivered.add_metric([reason], count)
     yield undelivered
+
+    dropped = CounterMetricFamily("linkloom_counts_dropped", "Counts that met a full buffer.", labels=["counter"])
+    for counter in (page_counts.COUNTER, visit_counts.COUNTER):
+        dropped.add_metric([counter.name], counter.dropped())
+    yield dropped
 
     runs = CounterMetricFamily("linkloom_builds", "Runs of build_links, by how they ended.", labels=["outcome"])
     counted = dict(Build.objects.values_list("status").annotate(Count("pk")))

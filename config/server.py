@@ -116,16 +116,19 @@ def _stop_with_parent() -> None:
 
 def load_linkloom() -> Application:
     """Load the application in a worker, with its dictionary, and start the worker's background threads."""
+    from common.bots import load_known_bots
     from config.wsgi import application
     from enquiries import background as outbox_senders
     from links.errors import StoreUnavailable
     from links.nightly import keeper
     from pages import reader
+    from results import background as counting
     from shortener import background
 
     with suppress(StoreUnavailable):
         reader.current_edition()  # So that no visitor waits for the dictionary.
-    for work in (keeper, background, outbox_senders):
+    load_known_bots()
+    for work in (keeper, background, counting, outbox_senders):
         work.start()
         # A worker ends in os._exit(), so atexit would never run.
         multiprocessing.util.Finalize(None, work.stop, exitpriority=1)

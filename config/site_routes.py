@@ -1,6 +1,7 @@
 """The routes under `/-/` on a site's host. No slug is `-`, so they take no keyword's place."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +11,7 @@ from links.graph.urls import IMAGES, SEARCH
 from pages import images
 from pages.origins import Origin
 from pages.search import view as search
+from results import events, taps
 
 READING = ("GET", "HEAD")
 
@@ -25,8 +27,9 @@ class SiteRoute(NamedTuple):
 SITE_ROUTES = {
     IMAGES: SiteRoute(images.answer),
     SEARCH: SiteRoute(search.answer),
-    enquiries.ENQUIRY: SiteRoute(enquiries.enquiry, (*READING, "POST")),
+    enquiries.ENQUIRY: SiteRoute(partial(enquiries.enquiry, on_stored=events.enquiry_stored), (*READING, "POST")),
     enquiries.ENQUIRY_SENT: SiteRoute(enquiries.thanks),
+    taps.TAP: SiteRoute(taps.tap, ("POST",)),
 }
 
 

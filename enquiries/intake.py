@@ -30,8 +30,8 @@ class TooMany(Exception):
         self.seconds = seconds  # Until it may send again.
 
 
-def receive(customer: Customer, page: str, values: dict[str, str], network: str) -> None:
-    """Store an enquiry, unless it repeats one. If this raises, nothing was stored and no limit was charged.
+def receive(customer: Customer, page: str, values: dict[str, str], network: str) -> bool:
+    """Store an enquiry, or return False if it repeats one. If this raises, nothing was stored and no limit was charged.
 
     `values` are a form's cleaned ones, and `network` is the visitor's, from `hosting.visitors.visitor_network`.
     """
@@ -53,3 +53,5 @@ def receive(customer: Customer, page: str, values: dict[str, str], network: str)
     except IntegrityError:
         if not same.exists():
             raise
+        return False
+    return True

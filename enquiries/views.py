@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from urllib.parse import unquote, urlencode
@@ -72,8 +72,13 @@ class Outage:
 _outage = Outage()
 
 
-def enquiry(request: HttpRequest, origin: Origin) -> HttpResponse:
-    """Store a posted enquiry and redirect to the thanks. Any other answer has the form again, with its text."""
+def enquiry(
+    request: HttpRequest, origin: Origin, on_stored: Callable[[Origin, int, Answer | None], None]
+) -> HttpResponse:
+    """Store a posted enquiry and redirect to the thanks. Any other answer has the form again, with its text.
+
+    `on_stored` is told of each new one: its origin, its customer's row id and the page that it was sent from.
+    """
     if request.method != "POST":  # As when a browser opens the tab of a refused form again.
         return views.site_file(request, origin, lambda _, __, site, ___: moved(page_href(site), permanently=False))
     lanes.require(Lane.PUBLIC)
@@ -101,7 +106,8 @@ def enquiry(request: HttpRequest, origin: Origin) -> HttpResponse:
                 raise intake.NotTaken
             if not source and not form.is_for(seed_of(customer.key)):
                 return not_sent(HTTPStatus.GONE, CHANGED_HANDS)
-            intake.receive(customer, _path(source), form.cleaned, visitor_network(request, customer.pk))
+            if intake.receive(customer, _path(source), form.cleaned, visitor_network(request, customer.pk)):
+                on_stored(origin, customer.pk, source)
     except intake.NotTaken:
         return not_sent(HTTPStatus.GONE, "This business does not take messages here.")
     except intake.TooMany as error:

@@ -62,12 +62,12 @@ def is_canonical(origin: Origin, asked: str, site: PublishedSite, path: str) -> 
     return origin.domain == site.pages_host and asked == site.pages_folder + path[1:]
 
 
-def plain_page(origin: Origin, path: str) -> tuple[Headers, bytes] | None:
-    """Return the headers and the body of a page at its canonical address, or None for anything else.
+def plain_page(origin: Origin, path: str) -> tuple[Headers, bytes, Answer] | None:
+    """Return the headers, the body and the source of a page at its canonical address, or None for anything else.
 
     They are what `page` would give. This lets `config.handler` answer without Django's request and response.
     """
-    _, edition, site, links = reader.find(origin.domain, path)
+    _, edition, site, links = found = reader.find(origin.domain, path)
     if (
         not (site and links)
         or list_parts.is_split(site, links)  # Which part is asked for is in the query.
@@ -84,7 +84,7 @@ def plain_page(origin: Origin, path: str) -> tuple[Headers, bytes] | None:
     ]
     if links.noindex:
         headers.append(("X-Robots-Tag", "noindex"))
-    return headers, body
+    return headers, body, found
 
 
 def _body(edition: Edition, site: PublishedSite, links: PageLinks, origin: Origin, part: int = 1) -> bytes:

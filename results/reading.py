@@ -3,9 +3,10 @@
 Each answer comes from one statement, so it is right even in the middle of a roll-up.
 """
 
+import calendar
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django.db.models import Sum
@@ -21,7 +22,7 @@ def month_of(day: date) -> date:
 
 
 def end_of_month(day: date) -> date:
-    return month_of(day.replace(day=28) + timedelta(days=4)) - timedelta(days=1)
+    return day.replace(day=calendar.monthrange(day.year, day.month)[1])
 
 
 def is_rolled_up(day: date) -> bool:

@@ -1,6 +1,10 @@
 """What the links app's commands share."""
 
 import argparse
+import os
+import sys
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -22,6 +26,16 @@ class LinksCommand(BaseCommand):
 
     # Django's checks import every view, which would double the time of a build that finds no change.
     requires_system_checks: list[str] = []
+
+    def write_lines(self, lines: Iterator[str]) -> None:
+        """Write lines, each with its ending, to stdout as they are made."""
+        try:
+            while text := "".join(islice(lines, 5000)):
+                self.stdout.write(text, ending="")
+            self.stdout.flush()
+        except BrokenPipeError:
+            # The reader has had enough, as `head` does. Python would complain when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:

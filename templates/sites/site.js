@@ -86,3 +86,23 @@
   setInterval(showAll, 30 * 1000);
   document.addEventListener("visibilitychange", showAll); // A phone stops the timers of a tab that is out of sight.
 })();
+
+// Tells the server when a button is tapped. The buttons are plain links, and never wait for this.
+(() => {
+  const address = new URL("-/tap", document.currentScript.src);
+  const KINDS = { call: "a[href^='tel:']", directions: ".directions", website: ".website, .main-site", booking: ".book" };
+
+  function report(event) {
+    const link = event.target.closest?.("a[href]");
+    if (!link || event.button > 1) return; // The right button only opens a menu.
+    const kind = link.dataset.tap ?? Object.keys(KINDS).find((name) => link.matches(KINDS[name]));
+    if (!kind) return;
+    const fields = new URLSearchParams({ kind, page: location.pathname });
+    const card = link.closest("[data-business]");
+    if (card) fields.set("business", card.dataset.business);
+    navigator.sendBeacon?.(address, fields);
+  }
+
+  document.addEventListener("click", report);
+  document.addEventListener("auxclick", report);
+})();

@@ -54,10 +54,12 @@ def test_a_dead_database_costs_bounded_memory_and_the_drops_are_reported_when_it
 def test_a_commit_whose_answer_is_lost_is_not_repeated(monkeypatch, unanswered):
     monkeypatch.setattr(counters, "BATCH", 1)
     counter, commit = counter_of("aabc"), connection.commit
+    batches = []
+    counter.store = lambda batch: (store(batch), batches.append(batch))
 
     def commit_and_fail():
         commit()
-        if len(stored()) == unanswered:
+        if len(batches) == unanswered:
             raise OperationalError
 
     with monkeypatch.context() as patch:

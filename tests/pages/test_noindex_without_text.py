@@ -144,7 +144,7 @@ def test_own_towns_are_found_in_a_build_that_did_not_record_them(cast):
 def test_a_page_that_is_kept_out_takes_the_quick_way_and_no_sql(cast, build, turned_on):
     build()
     with CaptureQueriesContext(connections["default"]) as queries:
-        headers, body = views.plain_page(CANONICAL._replace(domain="acme.example"), "/plumber/buda-tx/")
+        headers, body, _ = views.plain_page(CANONICAL._replace(domain="acme.example"), "/plumber/buda-tx/")
     assert not queries
     assert dict(headers)["X-Robots-Tag"] == "noindex"
     assert body == get(BUDA).content

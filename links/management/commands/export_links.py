@@ -1,6 +1,4 @@
-import os
-import sys
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -31,14 +29,7 @@ class Command(LinksCommand):
             dictionary = Dictionary(Snapshot.unpack(build.snapshot))
             sites = _chosen_sites(dictionary, options["site"])
             rows = (export.link_rows(build.pk, dictionary, site, options["shown"]) for site in sites)
-            lines = csv_lines(export.HEADER, chain.from_iterable(rows))
-            try:
-                while text := "".join(islice(lines, 5000)):
-                    self.stdout.write(text, ending="")
-                self.stdout.flush()
-            except BrokenPipeError:
-                # The reader has had enough, as `head` does. Python would complain when it flushes at exit.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self.write_lines(csv_lines(export.HEADER, chain.from_iterable(rows)))
 
 
 def _chosen_sites(dictionary: Dictionary, typed: str | None) -> list[PublishedSite]:
