@@ -1,12 +1,16 @@
 """The routes of the admin hosts."""
 
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from pages import api, block
 
-from . import admin_actions  # noqa: F401  Importing it attaches the actions.
+from . import (
+    admin_actions,  # noqa: F401  Importing it attaches the actions.
+    api_docs,
+)
+from .catalogue_api import catalogue, no_such_route
 from .metrics import metrics
 
 urlpatterns = [
@@ -14,6 +18,10 @@ urlpatterns = [
     path("api/v1/links", api.links, name="links-api"),
     path("api/v1/block", block.block, name="block"),
     path("api/v1/block.js", block.script, name="block-script"),
+    path("api/v1/catalogue/", catalogue.urls),
+    re_path(r"^api/v1/catalogue/", no_such_route),
+    path("api/v1/docs", api_docs.page, name="api-docs"),
+    path("api/v1/openapi.json", api_docs.description, name="api-description"),
     path("healthz", api.health, name="health"),
     path("metrics", metrics, name="metrics"),
     path("admin/", admin.site.urls),

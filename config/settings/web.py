@@ -1,6 +1,8 @@
 """Hosts, templates and static files."""
 
 import re
+from importlib.util import find_spec
+from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -29,6 +31,8 @@ ALLOWED_HOSTS = ["*"]  # `config.hosts` does this job: a host that is no site's 
 ROOT_URLCONF = "config.urls"
 WSGI_APPLICATION = "config.wsgi.application"
 STATIC_URL = "/static/"
+# Swagger UI's files. As an installed app, django-ninja would make every command import it and pydantic.
+STATICFILES_DIRS = [Path(str(spec.origin)).with_name("static")] if (spec := find_spec("ninja")) else []
 WHITENOISE_USE_FINDERS = True  # Straight from the apps' folders, with no collectstatic step.
 WHITENOISE_MAX_AGE = 3600
 

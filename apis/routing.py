@@ -1,0 +1,62 @@
+"""A django-ninja router whose routes say who may call them, and refuse a query parameter that they do not read."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import getdoc
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router
+from ninja.errors import ValidationError
+
+from .auth import KeyAuth
+from .errors import Errors
+from .models import Scope
+
+View = Callable[..., Any]
+
+REFUSALS = {frozenset({400, 401, 403, 404, 413, 422, 429, 503}): Errors}
+
+
+class ScopedRouter(Router):
+    """The routes of one scope."""
+
+    def __init__(self, scope: Scope, tag: str) -> None:
+        super().__init__(tags=[tag])
+        self.scope = scope
+
+    def route(
+        self, method: str, path: str, permissions: list[str], answers: dict[Any, Any], **openapi: Any
+    ) -> Callable[[View], View]:
+        """Add a view as a route that needs the scope and these permissions. Its docstring's first line names it."""
+
+        def add(view: View) -> View:
+            summary, _, details = (getdoc(view) or "").partition("\n")
+            needs = f"Needs the scope `{self.scope}`, and of its owner {', '.join(map('`{}`'.format, permissions))}."
+            self.add_api_operation(
+                path,
+                [method],
+                _refusing_unknown_parameters(view),
+                auth=KeyAuth(self.scope, *permissions),
+                response={**answers, **REFUSALS},
+                operation_id=view.__name__,
+                summary=summary.removesuffix("."),
+                description=f"{details.strip()}\n\n{needs if permissions else ''}".strip(),
+                openapi_extra=openapi,
+            )
+            return view
+
+        return add
+
+
+def _refusing_unknown_parameters(view: View) -> View:
+    """Wrap a view, so that a misspelt filter does not list all, and a `?dry_run=true` that it lacks does not write."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> Any:
+        query = arguments.get("query")
+        if unknown := sorted(request.GET.keys() - (vars(query) if query else {}).keys()):
+            raise ValidationError([{"loc": ("query", name), "msg": "There is no such parameter"} for name in unknown])
+        return view(request, **arguments)
+
+    return checked
