@@ -38,6 +38,7 @@ ADMIN_HOST_LANES = {
     "/static/": Lane.PAGES,
     "/metrics": Lane.METRICS,
     "/admin/": Lane.STAFF,
+    "/api/v1/catalogue/": Lane.STAFF,  # It waits for the catalogue, and must not hold up enquiries meanwhile.
     "": Lane.PUBLIC,
 }
 

@@ -101,7 +101,7 @@ def start_build(user: Any, forced: int | None = None, means: str = "") -> Build:
 
 def _log(user: Any, build: Build, what: str) -> None:
     """Note in the admin's log who did this to the build."""
-    LogEntry.objects._logions(user.pk, [build], CHANGE, what)
+    LogEntry.objects.log_actions(user.pk, [build], CHANGE, what)
 
 
 def _warn_on_dashboard(request: HttpRequest, warning: str) -> HttpResponse:
