@@ -16,6 +16,7 @@ Throughout, a row's *key* is the operator's id for it (the `key` column), and it
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from django.db import transaction
 
@@ -32,6 +33,7 @@ from .formats import FORMATS
 from .keywords import KeywordPlanner
 from .localities import plan_gazetteer, plan_localities
 from .plan import ImportPlan, Problem
+from .retirements import check_retirements
 from .sites import plan_sites
 from .texts import plan_texts
 
@@ -55,13 +57,14 @@ def plan_import(
     keep_gazetteer: bool = False,
     branches: bool = False,
     list_without_site: bool = False,
+    max_retire: Decimal | None = None,
 ) -> ImportPlan:
     """Work out what importing the sheets would do, without writing anything.
 
     With `sync`, the stored rows that are missing from a given table are retired. Without it, `keep_gazetteer`
     stops a localities file from replacing the built-in localities. With `branches`, every customers file is read
     as branches, and not only those that say so themselves. With `list_without_site`, a customer that has no
-    domain of its own becomes a listing.
+    domain of its own becomes a listing. To retire over `max_retire` percent of a table raises `TooManyRetired`.
     """
     if branches:
         sheets = [replace(sheet, has_branches=True) for sheet in sheets]
@@ -87,6 +90,8 @@ def plan_import(
     check_room_in_page_ids(plan)
     plan.errors.sort()
     plan.warnings.sort()
+    if max_retire is not None:
+        check_retirements(plan, max_retire)
     return plan
 
 
@@ -99,6 +104,7 @@ def import_sheets(
     keep_gazetteer: bool = False,
     branches: bool = False,
     list_without_site: bool = False,
+    max_retire: Decimal | None = None,
     previewed: str = "",
 ) -> ImportPlan:
     """Plan and apply an import in one transaction, and return the plan.
@@ -111,7 +117,12 @@ def import_sheets(
     author = Author(user, IMPORT_SOURCE + ", ".join(sheet.name for sheet in sheets))
     with explaining_failures(), writing(author) as journal:
         plan = plan_import(
-            sheets, sync=sync, keep_gazetteer=keep_gazetteer, branches=branches, list_without_site=list_without_site
+            sheets,
+            sync=sync,
+            keep_gazetteer=keep_gazetteer,
+            branches=branches,
+            list_without_site=list_without_site,
+            max_retire=max_retire,
         )
         if plan.errors and not skip_invalid:
             return plan

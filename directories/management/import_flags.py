@@ -1,10 +1,14 @@
 """The flags that say how files are imported. `import_catalog` and `build_links --dry-run --with` share them."""
 
 import getpass
+import re
 from argparse import Action, ArgumentParser
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from directories.errors import CannotImport
 
 if TYPE_CHECKING:
     from directories.importing import ImportPlan
@@ -15,6 +19,7 @@ def add_import_flags(parser: ArgumentParser) -> list[Action]:
     add = parser.add_argument_group("how the files are imported").add_argument
     return [
         add("--sync", action="store_true", help="also retire the rows missing from a file"),
+        add("--max-retire", metavar="PERCENT", help="refuse a sync that would retire more than this share of a table"),
         add("--skip-invalid", action="store_true", help="import the valid rows when some are not"),
         add("--branches", action="store_true", help="rows that share a domain are one customer's"),
         add("--list-without-site", action="store_true", help="a customer with no domain of its own becomes a listing"),
@@ -38,12 +43,25 @@ def import_paths(
     from directories.importing.mapping import read_with_flags
 
     how = {name: flags[name] for name in ("sync", "branches", "list_without_site")}
+    how["max_retire"] = _max_retire(flags)
     with explaining_failures():
         files, passed_over = load_files(map(Path, paths))
         sheets = read_with_flags(files, flags["map"])
         if dry_run:
             return plan_import(sheets, **how), passed_over
     return import_sheets(sheets, _system_user(), skip_invalid=flags["skip_invalid"], **how), passed_over
+
+
+def _max_retire(flags: Mapping[str, Any]) -> Decimal | None:
+    """Read `--max-retire`. The parser does not, so that a wrong value is reported like any other refusal."""
+    if flags["max_retire"] is None:
+        return None
+    text = str(flags["max_retire"]).strip().removesuffix("%")
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", text) or Decimal(text) > 100:
+        raise CannotImport(f"--max-retire takes a percentage from 0 to 100, such as 5 or 2.5, and not “{text[:40]}”.")
+    if not flags["sync"]:
+        raise CannotImport("--max-retire limits what --sync retires, so give --sync too.")
+    return Decimal(text)
 
 
 def _system_user() -> str:

@@ -25,3 +25,13 @@ def test_the_nightly_unit_runs_in_the_example_environment_and_logs_json(with_acm
     [event] = map(json.loads, build.stderr.splitlines())
     assert {"message": "build_links ended", "level": "INFO", "status": "published", "pages": 2}.items() <= event.items()
     assert event["timestamp"]
+
+
+def test_the_nightly_import_refuses_a_list_that_was_cut_off(with_acme, production, tmp_path):
+    linkloom = with_acme(**production)
+    (tmp_path / "customers.csv").write_text("id,name,domain\n")
+    lines = (DEPLOY / "linkloom-import.service").read_text().splitlines()
+    [(_, command, _, *flags)] = [shlex.split(line) for line in lines if line.startswith(f"ExecStart={INSTALLED}")]
+    result = linkloom.run(command, tmp_path / "customers.csv", *flags, check=False)
+    assert result.returncode == 1
+    assert "would retire 1 of the 1 active customers" in json.loads(result.stdout)["error"]
