@@ -101,7 +101,7 @@ def test_the_pages_follow_a_new_domain_even_if_the_cell_does_not(load):
 @pytest.mark.parametrize("order", [list, reversed])
 def test_a_host_is_one_sites_whatever_the_order_of_the_rows(run_import, order):
     def run(*rows):
-        return run_import("--skip-bad", customers=customers(*order(rows))).err
+        return run_import("--skip-invalid", customers=customers(*order(rows))).err
 
     wants = "https://x.shop.acme.example/"
     assert "belongs to the customer “a”" in run(f"a,acme.example,{wants}", f"b,shop.acme.example,{wants}b/")
