@@ -26,7 +26,7 @@ MOST_BRANCHES_ELSEWHERE = 20  # On a chain's home and its national keywords' pag
 class ShownLink:
     """One link as templates and the links API get it. `site`, `keyword` and `locality` are the target's."""
 
-    url: str
+    url: str  # Empty only in a full list, for a listing with no web page.
     text: str
     rel: str
     site: PublishedSite
@@ -48,7 +48,6 @@ def links_on(edition: Edition, site: PublishedSite, page: PageLinks, origin: Ori
         texts = dictionary.anchors_to(page.id, targets)
     links = []
     for (target_site, keyword, locality), text in zip(targets, texts, strict=True):
-        url = page_url(target_site, page_path(keyword, locality), origin.preview)
         rel, miles = "", None
         if target_site.id == site.id:
             target_site = site
@@ -58,8 +57,16 @@ def links_on(edition: Edition, site: PublishedSite, page: PageLinks, origin: Ori
             if not target_site.is_directory and (branch := branches.on_link(target_site.id, site.id, place)):
                 target_site = branch.site
                 miles = _miles(branch, locality) if locality else None
+        url = url_of(target_site, keyword, locality, origin)
         links.append(ShownLink(url, text, rel, target_site, keyword, locality, miles))
     return links
+
+
+def url_of(site: PublishedSite, keyword: PublishedKeyword, locality: PublishedLocality | None, origin: Origin) -> str:
+    """Return where a link to a site leads: to its page, or for a listing to the web page of the branch shown."""
+    if site.has_pages:
+        return page_url(site, page_path(keyword, locality), origin.preview)
+    return site.branch.web_page if site.branch else ""
 
 
 def _miles(branch: ShownBranch, locality: PublishedLocality) -> Miles:

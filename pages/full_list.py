@@ -11,7 +11,7 @@ from links.graph import ids
 from links.graph.dictionary import PublishedKeyword, PublishedLocality, PublishedSite
 from links.graph.urls import full_list_path, page_href, page_path, page_url
 from pages import directory, reader, templates, views
-from pages.content import ShownLink, trail_to
+from pages.content import ShownLink, trail_to, url_of
 from pages.edition import Edition
 from pages.list_parts import query_of
 from pages.listings import listed_on
@@ -80,7 +80,7 @@ def _card(
     branch = edition.withdrawn.branches.on_link(customer, site.id, locality.id if locality else ids.NO_LOCALITY)
     business = branch.site if branch else edition.dictionary.sites[customer]
     miles = Miles.of(great_circle_miles(branch, locality), business.country) if branch and locality else None
-    url = page_url(business, page_path(keyword, locality), origin.preview)
+    url = url_of(business, keyword, locality, origin)
     rel = " ".join(sorted({"nofollow", *edition.rel(site, business).split()}))
     return ShownLink(url, f"More about {business.name}", rel, business, keyword, locality, miles)
 

@@ -10,6 +10,7 @@ from links.graph import ids
 from links.graph.dictionary import PublishedSite
 from pages import reader
 from pages.edition import Edition
+from pages.listings import entries_of
 
 # A page's subject is its keyword and its locality. This maps a keyword's row id to those of localities.
 Subjects = dict[int, set[int]]
@@ -72,7 +73,10 @@ def _subjects_losing_customers(edition: Edition) -> Subjects:
 
 
 def _withdrawn_since_the_build(edition: Edition) -> set[int]:
-    """Return the customers with a quit, inbound opt-out or exclusion that is new to the build, or no branch left."""
+    """Return the customers with a quit, inbound opt-out or exclusion that is new to the build, or no branch left.
+
+    Listings that may now show a branch with no web page are among them.
+    """
     now, sites = edition.withdrawn, edition.dictionary.sites
     opt_outs, exclusions = edition.dictionary.snapshot.opt_outs, edition.dictionary.snapshot.exclusions
     inbound = opt_outs.take(opt_outs.inbound)
@@ -81,7 +85,7 @@ def _withdrawn_since_the_build(edition: Edition) -> set[int]:
         *(now.excluded_keywords - _pairs(exclusions.customer, exclusions.keyword)),
         *(now.excluded_localities - _pairs(exclusions.customer, exclusions.locality)),
     ]
-    customers = now.quit | now.branches.emptied | {customer for customer, _ in new_pairs}
+    customers = now.quit | now.branches.emptied | now.branches.unsettled | {customer for customer, _ in new_pairs}
     return {customer for customer in customers if customer in sites and sites[customer].active}
 
 
@@ -91,13 +95,13 @@ def _pairs(left: Ints, right: Ints) -> set[tuple[int, int]]:
 
 def _home_entries(edition: Edition, site: int) -> tuple[int, ...]:
     """Return what a site's home links to: its keyword lists and its national keywords' pages."""
-    return reader.stored_targets(edition, [ids.home_of(site)])[0] or ()
+    return entries_of(edition, [ids.home_of(site)])[0]
 
 
 def _pages_by_home_entry(edition: Edition, site: int) -> dict[int, tuple[int, ...]]:
     """Map each keyword list on a site's home to its local pages, and each national keyword's page to itself."""
     entries = _home_entries(edition, site)
     return {
-        entry: (targets or ()) if ids.is_list(entry) else (entry,)
-        for entry, targets in zip(entries, reader.stored_targets(edition, entries), strict=True)
+        entry: targets if ids.is_list(entry) else (entry,)
+        for entry, targets in zip(entries, entries_of(edition, entries), strict=True)
     }

@@ -28,6 +28,11 @@ class AreaIndex(NamedTuple):
     def areas_of(self, row_id: int) -> Numbers:
         return self.area[self.start[row_id] : self.start[row_id + 1]]
 
+    def ids_with(self, areas: Numbers) -> list[int]:
+        """Return the row ids that have any of these areas."""
+        rows = np.flatnonzero(np.isin(self.area, areas))
+        return np.unique(self.start.searchsorted(rows, "right") - 1).tolist()
+
     def bits_of(self, row_id: int, areas: Numbers) -> Numbers:
         """Return `bit` for some of a row's areas."""
         return self.bit[self.start[row_id] :][self.areas_of(row_id).searchsorted(areas)].astype(np.int64)
@@ -59,6 +64,12 @@ class FullLists:
             bits += self.keywords.bits_of(keyword, areas) + self.localities.bits_of(locality, areas)
             areas = areas[(self.vetoes[bits >> 3] >> (bits & 7)) & 1 == 0]
         return self.customer.take(areas).tolist()
+
+    def subjects_of(self, customer: int) -> tuple[list[int], list[int]]:
+        """Return the keywords under which any directory lists a customer, and the localities that it serves."""
+        areas = np.flatnonzero(self.customer == customer).astype(self.keywords.area.dtype)
+        localities = [locality for locality in self.localities.ids_with(areas) if locality != ids.NO_LOCALITY]
+        return self.keywords.ids_with(areas), localities
 
     def to_record(self) -> bytes:
         """Return the arrays end to end in NumPy's own format, compressed."""

@@ -4,7 +4,8 @@ Page views, "Why?" and the audit all ask here.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from datetime import date
+from typing import Any, Self
 
 from common.distance import great_circle_miles
 from links.graph import ids
@@ -27,6 +28,10 @@ class OpenBranches:
         self._closed, self._excluded = closed, excluded
         # The customers that have lost a branch since the build, and those that have lost them all.
         self.reduced, self.emptied = self._index.customers_with(closed)
+        # The listings that are in some full list without a link, and those of them whose cards may show another
+        # branch than the build did, and so may have lost a link.
+        self.with_unlinked_branch = shown.listing_links.with_unlinked_branch
+        self.unsettled = self.with_unlinked_branch & (self.reduced | shown.newly_hidden())
 
         self._sole: dict[int, ShownBranch] = {}
         self._unserved: dict[int, set[int]] = {}
@@ -34,6 +39,11 @@ class OpenBranches:
         self._open_order: dict[tuple[int, int], list[BuiltBranch]] = {}
         self._planned_order: dict[tuple[int, int], list[BuiltBranch]] = {}
         self._nearest_page: dict[int, int] = {}
+
+    @classmethod
+    def as_built(cls, dictionary: Dictionary) -> Self:
+        """Return a build's branches with nothing withdrawn."""
+        return cls(dictionary, ShownBranches(dictionary, set(), date.today()), set(), set())
 
     def has_lost_page(self, customer: int, locality: int) -> bool:
         """Tell whether every branch that served a customer's page has closed."""
@@ -57,6 +67,28 @@ class OpenBranches:
         if customer not in self.reduced or self._branch_of_link(customer, directory, locality):
             return False
         return any(self._covered(directory, self._index.of(customer).serving(locality)))
+
+    def has_lost_web_page(self, customer: int, directory: int, locality: int) -> bool:
+        """Tell whether a listing's card now shows a branch with no web page, and so can hold no slot."""
+        if customer not in self.unsettled:
+            return False
+        branch = self._branch_of_link(customer, directory, locality)
+        return branch is not None and not self._shown.listing_link(branch)
+
+    def url_of_link(self, source: int, target: int) -> str:
+        """Return where a stored link leads: to a page, or to the web page of a listing's shown branch.
+
+        For a link that has been withdrawn, it is where the build had it lead.
+        """
+        customer, _, locality = ids.unpack(target)
+        if self._dictionary.sites[customer].has_pages:
+            return self._dictionary.url(target)
+        directory = ids.site_of(source)
+        branch = self._branch_of_link(customer, directory, locality)
+        if branch and (url := self._shown.listing_link(branch)):
+            return url
+        planned = next(self._covered(directory, self._as_planned(customer, locality)), None)
+        return self._shown.listing_link(planned) if planned else ""
 
     def localities_of_closed(self, customer: int) -> set[int]:
         """Return the localities that a chain's closed branches served."""

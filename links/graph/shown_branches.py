@@ -6,11 +6,15 @@ from datetime import date, timedelta
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
+
 from common.addresses import address_lines, directions_url
 from common.hours import SpecialDay, read_special_days, read_week, special_rows, week_rows
 from common.phones import display_phone, phone_url
+from links.arrays import among
 from links.graph.branches import BuiltBranch
 from links.graph.dictionary import ADDRESS_FIELDS, Dictionary, PublishedBranch, PublishedSite
+from links.graph.listing_links import ListingLinks
 from links.graph.open_now import open_now_element
 from links.graph.resolver import Standing, locate
 
@@ -58,6 +62,17 @@ class ShownBranches:
         self._dictionary, self._hidden = dictionary, hidden
         self._yesterday = day - timedelta(days=1)
         self._shown: dict[int, ShownBranch] = {}
+        self.listing_links = ListingLinks(dictionary.snapshot)
+
+    def newly_hidden(self) -> set[int]:
+        """Return the customers with a branch that has hidden its address since the build."""
+        table = self._dictionary.snapshot.branches
+        is_new = among(table.id, np.fromiter(self._hidden, np.int64)) & ~table.hide_address
+        return set(table.customer[is_new].tolist())
+
+    def listing_link(self, branch: BuiltBranch) -> str:
+        """Return where a link to a listing leads while it shows this branch, or "" if nowhere."""
+        return self.listing_links.of(self._dictionary.snapshot.branches, branch.row, is_hidden=self.is_hidden(branch))
 
     def is_hidden(self, branch: BuiltBranch) -> bool:
         """Tell whether a branch hides its address now, or did when the build was made."""
@@ -92,6 +107,8 @@ class ShownBranches:
         if self.is_hidden(branch):
             address |= dict.fromkeys(_HIDDEN_FIELDS, "")
             web_page = ""
+        if not self._dictionary.sites[branch.customer].has_pages:
+            web_page = self.listing_link(branch)
         lines = address_lines(address["address"], address["city"], address["state"], address["zip"], branch.country)
         week, special_days = read_week(table.hours[row]), self._coming_special_days(table.special_hours[row])
         return PublishedBranch(

@@ -18,6 +18,7 @@ HEADINGS = {
     "far_from_localities": "Customers far from any locality",
     "left_out": "Customers left off their reserved page on a directory",
 }
+NO_WEB_PAGE = "it is a listing with no web page, so it is only in full lists"
 FAR_MILES = 5  # Nearer than this, a customer is in or beside the locality, however few its service miles.
 
 
@@ -31,9 +32,15 @@ def make_report(network: Network, left_out: Iterable[tuple[int, int]]) -> Report
     in_a_listing[network.services.customer[listed.service]] = True
     opt_outs = network.snapshot.opt_outs
     wants_no_inbound = np.isin(sites.id, opt_outs.customer[opt_outs.inbound & (opt_outs.directory == 0)])
+    without_inbound = has_pages & ~in_a_listing & ~wants_no_inbound
+    in_reach = np.isin(np.arange(len(sites)), network.services.customer[network.reach.service[network.reach.listed]])
+    is_in_full_lists = in_reach & network.has_unlinked_branch
     return {
         "without_pages": _without_pages(network, ~has_pages & ~sites.is_directory),
-        "without_inbound": _entries(network, has_pages & ~in_a_listing & ~wants_no_inbound, "no directory lists it"),
+        "without_inbound": [
+            *_entries(network, without_inbound & ~is_in_full_lists, "no directory lists it"),
+            *_entries(network, without_inbound & is_in_full_lists, NO_WEB_PAGE),
+        ],
         "empty_directories": _entries(network, sites.is_directory & ~in_a_listing, "it lists no customer"),
         "far_from_localities": _far_from_localities(network),
         "left_out": _left_out(network, left_out),
@@ -113,8 +120,8 @@ def _left_out(network: Network, left_out: Iterable[tuple[int, int]]) -> list[Rep
 
 def listed_reach(network: Network) -> Reach:
     """Return the rows of the network's reach that give their directory at least one page."""
-    listed = network.reach.take(network.reach.listed)
-    if not network.options.rules:
+    listed = network.reach.take(network.reach.links_in)
+    if not (network.options.rules or network.has_unlinked_branch[network.services.customer[listed.service]].any()):
         return listed
     allowed = np.zeros(len(listed), bool)
     for first in range(0, len(listed), REACH_AT_ONCE):
@@ -128,6 +135,6 @@ def report_lines(report: Report, most: int = 20) -> Iterator[str]:
         if entries := report.get(section):
             yield f"{heading}: {len(entries):,}"
             for entry in entries[:most]:
-                yield f"  {entry['name']} ({entry['domain']}, id {entry['id']}): {entry['cause']}"
+                yield f"  {entry['name']} ({entry['domain'] or 'no domain'}, id {entry['id']}): {entry['cause']}"
             if len(entries) > most:
                 yield f"  and {len(entries) - most:,} more; --json lists them all"

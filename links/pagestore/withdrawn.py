@@ -129,14 +129,23 @@ class WithdrawnFromBuild(Withdrawn):
         super().__init__(document, day)
         shown = ShownBranches(dictionary, self.hidden_branches, day)
         self.branches = OpenBranches(dictionary, shown, self.closed_branches, self.excluded_localities)
-        self.sites |= self.branches.reduced
+        self.sites |= self.branches.reduced | self.branches.unsettled
 
     def has_page(self, page: int) -> bool:
         """Say whether a page is withdrawn: by a quit or an exclusion, or because no open branch serves it."""
         return super().has_page(page) or self.branches.has_lost_page(ids.site_of(page), ids.locality_of(page))
 
     def has_link(self, source: int, target: int) -> bool:
-        """Say whether a link is withdrawn: with its target, by an opt-out, or with the branches that it stood on."""
+        """Say whether a link is withdrawn. One to a listing is too, if the branch that is now shown has no web page."""
+        return self.has_parted(source, target) or self.branches.has_lost_web_page(
+            ids.site_of(target), ids.site_of(source), ids.locality_of(target)
+        )
+
+    def has_parted(self, source: int, target: int) -> bool:
+        """Say whether two pages may no longer be joined, even by a full list.
+
+        That is so if the target is withdrawn, after an opt-out, or without the branches that the link stood on.
+        """
         if super().has_link(source, target):
             return True
         here, there, locality = ids.site_of(source), ids.site_of(target), ids.locality_of(target)
@@ -189,7 +198,9 @@ def _pages_hosts() -> list[tuple[str, HostUse]]:
 
 def _names(renamings: Iterable[tuple[int | None, str, str]]) -> list[tuple[str, int]]:
     """Turn (row id, former name, present name) into pairs of a name and its row id, in a fixed order."""
-    return sorted({(name, row_id) for row_id, former, present in renamings if row_id for name in (former, present)})
+    return sorted(
+        {(name, row_id) for row_id, former, present in renamings if row_id for name in (former, present) if name}
+    )
 
 
 def _ids(rows: QuerySet) -> list[int]:

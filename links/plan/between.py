@@ -39,8 +39,9 @@ class Meetings(Columns):
         return self.customer, self.directory
 
     def allowed(self, network: Network, source: Ints, target: Ints) -> Flags:
-        """Tell for each meeting whether the rules added as code let the `source` site link to the `target` site."""
-        return network.rules.allow(source, target, self.keyword, self.locality)
+        """Tell for each meeting whether a link from `source` to `target` has anywhere to lead, and no veto."""
+        has_target = network.has_target(source, target, self.locality)
+        return has_target & network.rules.allow(source, target, self.keyword, self.locality)
 
 
 def meetings(network: Network, reach: Reach) -> Meetings:
@@ -65,7 +66,7 @@ def listings(network: Network, listed: Reach) -> Meetings:
 
 def _directory_pages(network: Network, wanted: Flags) -> Iterator[Ints]:
     """Yield the codes of the pages that the wanted rows of `Network.reach` give their directories, in batches."""
-    rows = np.flatnonzero(wanted & network.reach.listed)
+    rows = np.flatnonzero(wanted & network.reach.links_in)
     for first in range(0, len(rows), REACH_AT_ONCE):
         found = listings(network, network.reach.take(rows[first : first + REACH_AT_ONCE]))
         yield found.code_on(found.directory)
@@ -147,7 +148,7 @@ def _listed_by_both_scopes(network: Network, listed: Reach) -> tuple[Reach, Reac
     mine, theirs = [], []
     for national in (False, True):
         rows = np.flatnonzero(is_national[listed.directory] == national)
-        others = np.flatnonzero(reach.listed & (is_national[reach.directory] != national))
+        others = np.flatnonzero(reach.links_in & (is_national[reach.directory] != national))
         row, other = matches(reach.service[others], listed.service[rows])
         mine.append(rows[row])
         theirs.append(others[other])
@@ -158,7 +159,7 @@ def directories_of_customers(network: Network, codes: Ints, reach: Reach) -> Can
     """Rank the directory pages that each of the customers' pages may link to (L8)."""
     reach = reach.take(reach.links_out)
     found = meetings(network, reach)
-    exists = reach.listed[found.reach] & found.allowed(network, found.directory, found.customer)
+    exists = reach.links_in[found.reach] & found.allowed(network, found.directory, found.customer)
     # Where the customer is not listed itself, another customer may still give the directory that page.
     exists[~exists] = _directory_has(network, found.code_on(found.directory)[~exists])
     found = found.take(exists & found.allowed(network, found.customer, found.directory))

@@ -85,6 +85,14 @@ def _branch_details(network: Network) -> Hashes:
     return np.where(has_details, details, np.uint64(0))
 
 
+def _listing_links(network: Network) -> Hashes:
+    """Hash where links lead for each branch of a listing, even if nowhere. A customer with pages gets 0."""
+    hashes = np.zeros(len(network.branches), np.uint64)
+    rows = np.flatnonzero(~network.sites.has_pages[network.branch_customer])
+    hashes[rows] = mix(hash_texts(network.listing_links[rows]), 1)
+    return hashes
+
+
 def _chain_pages(network: Network, branch_hashes: Hashes) -> tuple[Ints, Hashes]:
     """Return each chain's localities, packed like page ids with no keyword, and a hash of the branches shown there.
 
@@ -116,7 +124,7 @@ class Faces:
         site = _row_hashes(sites, shown) + _address_hashes(network)
         # A customer's only branch is on all its pages and cards. A chain's branches are each on some.
         is_sole = network.branch_counts[network.branch_customer] == 1
-        details = _branch_details(network)
+        details = _branch_details(network) + _listing_links(network)
         site[network.branch_customer[is_sole]] += details[is_sole]
         self.site = by_id(sites.id, site)
         self.card = by_id(sites.id, np.where(sites.is_directory, np.uint64(0), _profile_hashes(network, "logo")))
@@ -223,7 +231,7 @@ def input_digests(network: Network, faces: Faces, snapshot_digest: str) -> Ints:
 
     total = np.zeros(len(sites), np.uint64)
     np.add.at(total, services.customer, service)
-    np.add.at(total, reach.directory[reach.listed], service[reach.service[reach.listed]])
+    np.add.at(total, reach.directory[reach.links_in], service[reach.service[reach.links_in]])
 
     options, everything = hash_texts([repr(network.options), snapshot_digest])
     return mix(total, site, own, np.where(_looks_further(network), everything, options)).view(np.int64)
@@ -254,7 +262,8 @@ def _looks_further(network: Network) -> Flags:
 
 def _fewest_directory_pages(network: Network) -> Ints:
     """Return, per site, a lower bound of a directory's pages: for each keyword, those of its largest service."""
-    services, listed = network.services, network.reach.take(network.reach.listed)
+    services, reach = network.services, network.reach
+    listed = reach.take(reach.listed & ~network.has_unlinked_branch[services.customer[reach.service]])
     # With the page count packed in the locality's place, sorting puts each keyword's largest service last.
     packed = np.sort(ids.pack(listed.directory, services.keyword[listed.service], listed.page_count))
     starts, counts = runs(packed | ids.LIST)

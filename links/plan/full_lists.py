@@ -68,7 +68,7 @@ def _vetoes(network: Network, listed: Reach, with_directory: Ints, with_keyword:
     for first in range(0, len(listed), REACH_AT_ONCE):
         reach = listed.take(slice(first, first + REACH_AT_ONCE))
         found = meetings(network, reach)
-        refused = ~found.allowed(network, found.directory, found.customer)
+        refused = ~network.rules.allow(found.directory, found.customer, found.keyword, found.locality)
         grid = with_directory.searchsorted(pair(reach.area, reach.directory))
         line = with_keyword.searchsorted(pair(reach.area, network.services.keyword[reach.service]))
         line_start = vetoes.of_directory[grid] + vetoes.of_keyword[line]

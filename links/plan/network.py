@@ -9,6 +9,7 @@ import numpy as np
 
 from links.arrays import Columns, Flags, Ints, among, distinct, expand, matches
 from links.graph import ids
+from links.graph.listing_links import ListingLinks
 from links.graph.snapshot import BranchTowns, ChainLocalities, Snapshot
 from links.plan.areas import Areas
 from links.plan.catalogue import NOWHERE, ActiveCatalogue, pair, unpair
@@ -19,7 +20,10 @@ from links.plan.shown import nearest_localities, with_miles_as_shown
 
 @dataclass(frozen=True, eq=False)
 class Services(Columns):
-    """One row per *service*, which is one keyword of one customer, in (customer, keyword) order."""
+    """One row per *service*, which is one keyword of one customer, in (customer, keyword) order.
+
+    A listing has services too, though no pages: they say where directories list it.
+    """
 
     customer: Ints
     keyword: Ints
@@ -33,7 +37,8 @@ class Reach(Columns):
 
     service: Ints
     directory: Ints
-    listed: Flags  # The directory lists the customer (P3), and so may link to it (L3).
+    listed: Flags  # The directory lists the customer (P3).
+    links_in: Flags  # It does, and may link to it (L3). That takes pages, or a branch with a web page.
     links_out: Flags  # The customer may link to the directory (L3).
     pinned: Flags
     area: Ints  # What the branches that the directory covers serve. For a chain it may be less than all.
@@ -55,7 +60,19 @@ class Network(ActiveCatalogue):
         self.areas = Areas(self, self.served_with_pages, self.own_town)
         self.rules = CodeRules(self, self.areas)
         self.services = _services(self, self.areas)
-        self.reach = _reach(self, self.areas, self.services)
+        self.listing_links = ListingLinks(snapshot).of_each(self.branches)  # Per branch.
+        self._has_link = self.sites.has_pages[self.branch_customer] | (self.listing_links != "")
+        with_link = np.bincount(self.branch_customer[self._has_link], minlength=len(self.sites))
+        self.has_unlinked_branch: Flags = with_link < self.branch_counts  # Per site. Only a listing can have one.
+        self.reach = _reach(self, self.areas, self.services, with_link > 0)
+
+    def has_target(self, source: Ints, target: Ints, locality: Ints) -> Flags:
+        """Tell whether each link between two sites has anywhere to lead. A listing's shown branch needs a web page."""
+        found = np.ones(len(target), bool)
+        if self.has_unlinked_branch.any():
+            rows = np.flatnonzero(self.has_unlinked_branch[target])
+            found[rows] = self._has_link[self.areas.branch_shown(target[rows], source[rows], locality[rows])]
+        return found
 
     def localities_of(self, rows: Services | Reach) -> tuple[Ints, Ints]:
         """List the pages of some services or rows of reach, as each page's index into `rows` and its locality."""
@@ -64,9 +81,10 @@ class Network(ActiveCatalogue):
 
     def most_pages(self) -> Ints:
         """Return, per site, the pages it would have if no two customers shared a directory's page."""
-        listed = self.reach.take(self.reach.listed)
-        site = np.concatenate([self.services.customer, listed.directory])
-        pages = np.concatenate([self.services.page_count, listed.page_count])
+        listed = self.reach.take(self.reach.links_in)
+        hosted = self.services.take(self.sites.has_pages[self.services.customer])
+        site = np.concatenate([hosted.customer, listed.directory])
+        pages = np.concatenate([hosted.page_count, listed.page_count])
         return np.bincount(site, pages, len(self.sites)).astype(np.int64)
 
     def own_towns_by_id(self) -> Ints:
@@ -133,12 +151,16 @@ def _opted_out(catalogue: ActiveCatalogue, direction: Flags, customer: Ints, dir
     return everywhere | here
 
 
-def _reach(catalogue: ActiveCatalogue, areas: Areas, services: Services) -> Reach:
-    """Pair each service with the directories that cover and carry it, and apply opt-outs and pins (P3, L1 to L3)."""
+def _reach(catalogue: ActiveCatalogue, areas: Areas, services: Services, has_any_link: Flags) -> Reach:
+    """Pair each service with the directories that cover and carry it, and apply opt-outs and pins (P3, L1 to L3).
+
+    `has_any_link` flags the customers that have pages, or a web page at some branch.
+    """
     opt_outs, pins = catalogue.snapshot.opt_outs, catalogue.snapshot.pins
     customer, directory = areas.covered.customer, areas.covered.directory
     listed = ~_opted_out(catalogue, opt_outs.inbound, customer, directory)
-    links_out = ~_opted_out(catalogue, opt_outs.outbound, customer, directory)
+    links_in = listed & has_any_link[customer]
+    links_out = catalogue.sites.has_pages[customer] & ~_opted_out(catalogue, opt_outs.outbound, customer, directory)
     pinned_pairs = pair(catalogue.site_index(pins.customer), catalogue.site_index(pins.directory))
     pinned = among(pair(customer, directory), pinned_pairs)
 
@@ -147,5 +169,5 @@ def _reach(catalogue: ActiveCatalogue, areas: Areas, services: Services) -> Reac
     service, row = service[carried], row[carried]
     area = areas.covered.area[row]
     first, count = areas.rows_of(area, catalogue.keywords.is_national[services.keyword[service]])
-    reach = Reach(service, directory[row], listed[row], links_out[row], pinned[row], area, first, count)
+    reach = Reach(service, directory[row], listed[row], links_in[row], links_out[row], pinned[row], area, first, count)
     return reach.take(count > 0)

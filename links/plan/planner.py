@@ -51,7 +51,7 @@ class PassPages:
 
 
 def plan(network: Network, site_ids: Ints) -> PassPlan:
-    """Plan the pages and links of these sites. Those that are not active get no pages."""
+    """Plan the pages and links of these sites. Listings, and those that are not active, get no pages."""
     pages = pages_of_sites(network, site_ids)
     slots = Slots(len(pages.codes), network.options.links_per_page)
     fill_slots(network, pages, pages.contenders, slots)
@@ -67,12 +67,12 @@ def pages_of_sites(network: Network, site_ids: Ints) -> PassPages:
     in_pass = np.isin(network.sites.id, site_ids)
     reach, services = network.reach, network.services
 
-    service_in_pass = in_pass[services.customer]
+    service_in_pass = (in_pass & network.sites.has_pages)[services.customer]
     own = services.take(np.flatnonzero(service_in_pass))
     owner, locality = network.localities_of(own)
     customer_codes = ids.pack(own.customer[owner], own.keyword[owner], locality)
 
-    listed = reach.take(np.flatnonzero(in_pass[reach.directory] & reach.listed))
+    listed = reach.take(np.flatnonzero(in_pass[reach.directory] & reach.links_in))
     listed = listed.take(np.argsort(listed.directory, kind="stable"))
     listings = between.listings(network, listed)
     codes = distinct(customer_codes, listings.code_on(listings.directory))

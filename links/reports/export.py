@@ -8,13 +8,14 @@ from links.database.graph import StoredSites
 from links.graph import ids
 from links.graph.dictionary import Dictionary, PublishedSite
 from links.graph.entries import SHOWN
+from links.graph.open_branches import OpenBranches
 
 HEADER = ["source_url", "target_url", "anchor", "position"]
 PAGES_AT_ONCE = 20_000
 
 
 def link_rows(
-    build: int, dictionary: Dictionary, site: PublishedSite, shown_only: bool
+    build: int, dictionary: Dictionary, branches: OpenBranches, site: PublishedSite, shown_only: bool
 ) -> Iterator[tuple[str, str, str, int]]:
     """Yield one site's links in the order of source URL and position. Call it inside `backend_for().reading()`."""
     stored = StoredSites(build, np.array([site.id]))
@@ -32,4 +33,4 @@ def link_rows(
                 targets = targets[:SHOWN]
             anchors = dictionary.anchors(source, targets)
             for position, (target, anchor) in enumerate(zip(targets, anchors, strict=True), 1):
-                yield urls[source], urls.get(target) or dictionary.url(target), anchor, position
+                yield urls[source], urls.get(target) or branches.url_of_link(source, target), anchor, position

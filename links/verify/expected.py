@@ -64,6 +64,7 @@ class Expected:
         active = snapshot.sites.take(snapshot.sites.active)
         customers, directories = active.take(~active.is_directory), active.take(active.is_directory)
         self.customers, self.directories = SiteSet(customers.id), SiteSet(directories.id)
+        self.listings = SiteSet(customers.id[~customers.has_pages])
         self.national = SiteSet(directories.id[directories.is_national])
         self.keywords = snapshot.keywords.take(snapshot.keywords.active)
 
@@ -74,10 +75,10 @@ class Expected:
 
         customer, directory = first_of(self.service.covered), second_of(self.service.covered)
         inbound, outbound = self.opted_out(customer, directory)
-        self.coverage = Coverage(customer, directory, ~inbound, ~outbound)
+        self.coverage = Coverage(customer, directory, ~inbound, ~outbound & ~self.listings[customer])
 
         self._customer_keywords = self._keywords_of_customers()
-        self.customer_pages = self._pages_of_customers()
+        self.customer_pages = self._pages_of_customers()  # With those that listings would have, which links name.
         given = [distinct(on_site(one, self.listed_pages(one))) for one in directories.id.tolist()]
         self.directory_pages: Ints = np.concatenate([NOTHING, *given])  # P4
         carried = [ids.keyword_of(pages)[run_starts(ids.keyword_of(pages))] for pages in given]
@@ -160,15 +161,26 @@ class Expected:
         index, locality = self.service.localities_met(ids.site_of(starts[of_chain]), directory)
         met = starts[of_chain][index] | locality
         pages = np.concatenate([pages, met[among_sorted(met, self.customer_pages)]])
-        return pages[self.vetoes.allow(on_site(directory, pages), ids.site_of(pages))]
+        return pages[self.may_link(on_site(directory, pages), ids.site_of(pages))]
+
+    def may_link(self, directory_pages: Ints, customer: Ints) -> Flags:
+        """Tell whether each page's link to a customer that it lists has anywhere to lead, and is not vetoed."""
+        return self.has_target(directory_pages, customer) & self.vetoes.allow(directory_pages, customer)
+
+    def has_target(self, directory_pages: Ints, customer: Ints) -> Flags:
+        """Tell whether each customer has pages, or a web page at the branch that the directory's page shows."""
+        return self.service.has_target(customer, ids.site_of(directory_pages), ids.locality_of(directory_pages))
 
     def pages_between(self, lowest: int, highest: int) -> Ints:
         """Return the ascending ids of the pages that must exist in an inclusive range of ids."""
         tables = (self.customer_pages, self.directory_pages)
-        return distinct(*(pages[pages.searchsorted(lowest) : pages.searchsorted(highest, "right")] for pages in tables))
+        found = distinct(
+            *(pages[pages.searchsorted(lowest) : pages.searchsorted(highest, "right")] for pages in tables)
+        )
+        return found[~self.listings[ids.site_of(found)]]
 
     def exists(self, pages: Ints) -> Flags:
-        """Tell which of these pages the snapshot calls for."""
+        """Tell which of these pages the snapshot calls for. A listing's count, though none is stored."""
         of_customer = self.customers[ids.site_of(pages)]
         found = np.empty(len(pages), bool)
         found[of_customer] = among_sorted(pages[of_customer], self.customer_pages)

@@ -79,5 +79,7 @@ def _url(dictionary: Dictionary, page: int) -> str:
     site, keyword, locality = ids.site_of(page), ids.keyword_of(page), ids.locality_of(page)
     is_place = locality in dictionary.localities or locality in (ids.NO_LOCALITY, ids.LIST)
     if site in dictionary.sites and (page == ids.home_of(site) or (keyword in dictionary.keywords and is_place)):
+        if not dictionary.sites[site].has_pages:
+            return f"the listing {dictionary.sites[site].key}, for {dictionary.path(page)}"
         return dictionary.url(page)
     return f"page {page} (site {site}, keyword {keyword}, locality {locality})"

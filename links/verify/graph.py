@@ -100,7 +100,7 @@ class Offers:
             for batch in _batches(np.flatnonzero(on_national == national)):
                 index, other = expected.twins(self.listing_target[batch], coverage)
                 page, theirs = self.listing_page[batch[index]], self.listing_target[batch[index]]
-                lists = expected.vetoes.allow(on_site(other, theirs), ids.site_of(theirs))
+                lists = expected.may_link(on_site(other, theirs), ids.site_of(theirs))
                 found.append(pair(page, other)[lists & expected.vetoes.allow(self.graph.pages[page], other)])
         return distinct(*found)
 

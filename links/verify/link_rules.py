@@ -107,6 +107,9 @@ def l5_real_ends(graph: Graph, findings: Findings) -> None:
     findings.add("L5", "a link leads to a page that does not exist", *graph.ends(nowhere))
     excluded = nowhere[graph.expected.excluded(graph.links.target[nowhere])]
     findings.add(EXCLUSIONS, "a link leads to a customer's excluded keyword or locality", *graph.ends(excluded))
+    links = _from_directories(graph)
+    links = links[~graph.expected.has_target(graph.source[links], graph.target_site[links])]
+    findings.add("L5", "a link leads to a listing that has no web page", *graph.ends(links))
     changed = outside[ids.keyword_of(source) != ids.keyword_of(target)]
     findings.add("L5", "a link between two sites changes keyword", *graph.ends(changed))
 

@@ -37,6 +37,9 @@ def _report_missing_customer_pages(missing: Ints, stored: Ints, findings: Findin
 
 def _report_extra_customer_pages(expected: Expected, extra: Ints, findings: Findings) -> None:
     """Blame an exclusion where one applies, else P1 where the locality is not served, else P2."""
+    of_listing = expected.listings[ids.site_of(extra)]
+    findings.add("P2", "a listing has a page", extra[of_listing])
+    extra = extra[~of_listing]
     excluded = expected.excluded(extra)
     findings.add(EXCLUSIONS, "a customer has a page for an excluded keyword or locality", extra[excluded])
     extra = extra[~excluded]

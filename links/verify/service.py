@@ -1,12 +1,37 @@
 """What branches serve, and which of them stands for its customer where (P1, P3). Everything here is in row ids."""
 
+from urllib.parse import urlsplit
+
 import numpy as np
 
 from links.arrays import Flags, Ints, among, by_id, distinct, find, matches, run_starts
 from links.graph import ids
-from links.graph.snapshot import BranchTowns, Localities, Snapshot
+from links.graph.snapshot import Branches, BranchTowns, Localities, Snapshot
 from links.verify.geography import covered_branches, miles_to, own_towns, served_localities
 from links.verify.pairs import first_of, flatten, in_ranges, pair, second_of
+
+
+def _lack_web_pages(snapshot: Snapshot, branches: Branches) -> Flags:
+    """Flag the branches of listings that have no domain, and no web page outside the network's other sites."""
+    sites = snapshot.sites
+    lacking = among(branches.customer, sites.id[~sites.has_pages & (sites.domain == "")])
+    in_doubt = np.flatnonzero(lacking & (branches.web_page != "")).tolist()
+    if not in_doubt:
+        return lacking
+    # A later claim to a name replaces an earlier one.
+    owners = {_host(url).removeprefix("www."): site for url, site in snapshot.former_pages_urls.tuples()}
+    owners.update(snapshot.former_domains.tuples())
+    owners.update(zip(sites.domain, sites.id.tolist(), strict=True))
+    for row in in_doubt:
+        labels = _host(branches.web_page[row]).split(".")
+        longest_first = (".".join(labels[first:]) for first in range(len(labels)))
+        customer = branches.customer[row]
+        lacking[row] = next((owners[name] for name in longest_first if name in owners), customer) != customer
+    return lacking
+
+
+def _host(url: str) -> str:
+    return (urlsplit(url).hostname or "").rstrip(".")
 
 
 class Service:
@@ -17,6 +42,7 @@ class Service:
         branches = snapshot.branches.take(among(snapshot.branches.customer, active.id))
         # In this order, a lower index wins a tie between two branches.
         self.branches = branches = branches.take(np.argsort(branches.key, kind="stable"))
+        self._lacks_web_page = _lack_web_pages(snapshot, branches)
         localities = snapshot.localities.take(snapshot.localities.active)
         self.own_town = own_towns(branches, localities)
 
@@ -115,6 +141,14 @@ class Service:
         branch = np.full(len(customer), -1)
         branch[is_met] = self._chain_branch[row[is_met]]
         return branch
+
+    def has_target(self, customer: Ints, directory: Ints, locality: Ints) -> Flags:
+        """Tell whether each link to a customer has anywhere to lead: a page, or the shown branch's web page."""
+        found = ~among(customer, self.branches.customer[self._lacks_web_page])
+        in_doubt = np.flatnonzero(~found)
+        branch = self.chain_branch(customer[in_doubt], directory[in_doubt], locality[in_doubt])
+        found[in_doubt] = (branch >= 0) & ~self._lacks_web_page[branch]
+        return found
 
     def published_is_right(self, snapshot: Snapshot) -> bool:
         """Tell whether the two tables from which page views choose branches agree with P1."""

@@ -7,6 +7,7 @@ from directories.domains import clean_domain
 from links.database.backends import backend_for
 from links.errors import Refusal
 from links.graph.dictionary import Dictionary, PublishedSite
+from links.graph.open_branches import OpenBranches
 from links.graph.snapshot import Snapshot
 from links.management.base import LinksCommand
 from links.models import Pointer
@@ -28,7 +29,8 @@ class Command(LinksCommand):
                 raise Refusal("Nothing is published yet. Run build_links.")
             dictionary = Dictionary(Snapshot.unpack(build.snapshot))
             sites = _chosen_sites(dictionary, options["site"])
-            rows = (export.link_rows(build.pk, dictionary, site, options["shown"]) for site in sites)
+            branches = OpenBranches.as_built(dictionary)
+            rows = (export.link_rows(build.pk, dictionary, branches, site, options["shown"]) for site in sites)
             self.write_lines(csv_lines(export.HEADER, chain.from_iterable(rows)))
 
 
