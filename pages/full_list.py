@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from common.distance import great_circle_miles
 from links.graph import ids
 from links.graph.dictionary import PublishedKeyword, PublishedLocality, PublishedSite
-from links.graph.urls import full_list_path, page_href, page_path, page_url
+from links.graph.urls import full_list_path, page_href
 from pages import directory, reader, templates, views
 from pages.content import ShownLink, trail_to, url_of
 from pages.edition import Edition

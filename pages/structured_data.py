@@ -28,7 +28,11 @@ def _business(site: PublishedSite) -> Thing:
     """Describe a customer as a card does: its name, and the address and phone of the branch shown."""
     # Google requires an address of a LocalBusiness, and none of an Organization. A state alone is no address.
     kind = "LocalBusiness" if site.address or site.city or site.zip else "Organization"
-    business: Thing = {"@type": kind, "name": site.name, "url": site.website or page_url(site)}
+    business: Thing = {"@type": kind, "name": site.name}
+    if site.has_pages:
+        business["url"] = site.website or page_url(site)
+    elif site.branch:
+        business["url"] = site.branch.web_page
     return business | _contact(site.branch) if site.branch else business
 
 

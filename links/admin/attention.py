@@ -101,6 +101,9 @@ def _causes(name: str, site: Site, today: Surroundings) -> Iterator[Cause]:
         yield _empty_directory(site, today)
     elif name == "far_from_localities":
         yield from _far_branches(today.network)
+    elif any(directory.obstacle is Obstacle.NO_WEB_PAGE for directory in today.neighbours):
+        remedy = remedies.change("customer", site.pk, "Give it a domain, or a web page on a social network")
+        yield Cause("It is a listing with no web page, so it appears only in the full lists, unlinked.", [remedy])
     elif today.misses:
         yield from (_not_listed(site, directory, today) for directory in today.misses)
     else:
@@ -171,6 +174,9 @@ def _not_listed(customer: Site, directory: Neighbour, today: Surroundings) -> Ca
 
 def _empty_directory(directory: Any, today: Surroundings) -> Cause:
     network, unit = today.network, today.unit
+    if today.neighbours:
+        unlinked = _on_list("customer", "Give one a web page", "", "hosting=unlinked")
+        return Cause("It lists only businesses that have no web page, and those give it no page.", [unlinked])
     if network.reach.listed.any():
         return Cause("A rule in LINK_RULES refuses every link from it to a customer.", [ASK_A_PROGRAMMER])
     if directory.scope == "national":

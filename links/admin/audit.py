@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.text import slugify
 
 from common.downloads import csv_download
 from directories.models import Site
@@ -94,4 +95,4 @@ def download(request: HttpRequest, site_id: int, table: str) -> HttpResponseBase
         raise Http404
     header, make_rows = rows.TABLES[table]
     lines = csv_lines(header, make_rows(audit_of(build, site.pk), build.dictionary))
-    return csv_download(f"{site.domain}-build-{build.number}-{table}.csv", lines)
+    return csv_download(f"{site.domain or slugify(site.name)}-build-{build.number}-{table}.csv", lines)

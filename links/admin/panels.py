@@ -95,7 +95,7 @@ def _today(build: editions.Published | None, site: Site) -> dict[str, Any]:
         diagnoses = attention.diagnose(site, today, build)
         return {"today": today, "areas": areas, "is_chain": len(areas) > 1, "diagnoses": diagnoses}
     except Exception as error:  # A rule in LINK_RULES may raise anything, and the site's form must still open.
-        logger.warning("The panels of %s could not be worked out.", site.domain, exc_info=True)
+        logger.warning("The panels of %s could not be worked out.", site.domain or site.key, exc_info=True)
         return {"problem": describe(error)}
 
 
@@ -115,6 +115,7 @@ def _published(build: editions.Published | None, site: Site) -> dict[str, Any]:
     return {
         "build": build,
         "summary": summary,
+        "is_built_as_listing": site.pk in names.sites and not names.sites[site.pk].has_pages,
         "totals": summary.totals(),
         "home": names.url(ids.home_of(site.pk)) if summary.pages else "",
         "keywords": [

@@ -35,6 +35,7 @@ class Obstacle(StrEnum):
     TOO_FAR = "too far"
     NO_TOWNS = "no towns in its range"
     NO_PAGES = "no pages to list"
+    NO_WEB_PAGE = "full lists only"  # It does list the customer, but has nothing to link to.
 
 
 WITHIN_REACH = (Obstacle.PAUSED, Obstacle.RETIRED, Obstacle.OPTED_OUT, Obstacle.RULE, Obstacle.NO_TOWNS)
@@ -79,8 +80,8 @@ def of_customer(customer: Site) -> Surroundings:
     if not len(areas):
         return Surroundings(network, [], unit, areas=areas)
     directories = _directories_near(network)
-    listed_by = [directory for directory in directories if not directory.obstacle]
-    misses = [directory for directory in directories if directory.obstacle]
+    listed_by = [directory for directory in directories if directory.obstacle in (None, Obstacle.NO_WEB_PAGE)]
+    misses = [directory for directory in directories if directory not in listed_by]
     misses.sort(key=lambda directory: directory.obstacle not in WITHIN_REACH)
 
     map_miles = max(3 * network.branches.miles.max(), LEAST_MAP_MILES)
@@ -96,10 +97,13 @@ def of_directory(directory: Any) -> Surroundings:
     sites, listed = network.sites, listed_reach(network)
     unit = unit_of(directory.country) if directory.country else commonest_unit(network.branches.country)
     customer_of_row = network.services.customer[listed.service]
-    customers, pinned = np.unique(customer_of_row), set(customer_of_row[listed.pinned].tolist())
+    linked, pinned = np.unique(customer_of_row), set(customer_of_row[listed.pinned].tolist())
+    in_full_lists = network.services.customer[network.reach.service[network.reach.listed]]
+    customers = np.union1d(linked, in_full_lists[network.has_unlinked_branch[in_full_lists]])
+    obstacles = dict.fromkeys(np.setdiff1d(customers, linked).tolist(), Obstacle.NO_WEB_PAGE)
     if directory.scope == "national":
         neighbours = [
-            Neighbour(int(sites.id[index]), sites.name[index], None, None, index in pinned)
+            Neighbour(int(sites.id[index]), sites.name[index], None, None, index in pinned, obstacles.get(index))
             for index in customers.tolist()
         ]
         return Surroundings(network, neighbours, unit)
@@ -113,7 +117,7 @@ def of_directory(directory: Any) -> Surroundings:
     nearest_branches, counts = branches[firsts[order]], counts[order]
     customers, miles = network.branch_customer[nearest_branches], miles_to_directory(network, nearest_branches, itself)
     neighbours = [
-        Neighbour(int(sites.id[index]), sites.name[index], away, None, index in pinned, branches=count)
+        Neighbour(int(sites.id[index]), sites.name[index], away, None, index in pinned, obstacles.get(index), count)
         for index, away, count in zip(customers.tolist(), miles.tolist(), counts.tolist(), strict=True)
     ]
 
@@ -154,6 +158,8 @@ def _directories_near(today: Network) -> list[Neighbour]:
 def _obstacle(network: Network, directory: int, covers_a_branch: bool) -> Obstacle:
     """Say why the directory at this index does not list the network's one customer."""
     is_listed, keywords = network.reach.listed[network.reach.directory == directory], network.services.keyword
+    if is_listed.any() and network.has_unlinked_branch.any():
+        return Obstacle.NO_WEB_PAGE
     if len(is_listed):
         return Obstacle.RULE if is_listed.any() else Obstacle.OPTED_OUT
     if not len(keywords):

@@ -20,6 +20,10 @@ _WORD = re.compile(r"[0-9]+|[^\W\d_]{3,}")
 _COORDINATE = re.compile(r"[0-9]\.[0-9]{3}")
 
 
+class OutsideUrl(str):
+    """The address that a link to a listing leads to, which has no preview. It is empty if none is left."""
+
+
 class ListingLinks:
     """The address that each branch of a snapshot's listings links to."""
 

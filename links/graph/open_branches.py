@@ -5,12 +5,14 @@ Page views, "Why?" and the audit all ask here.
 
 from collections.abc import Callable, Iterator
 from datetime import date
+from itertools import chain
 from typing import Any, Self
 
 from common.distance import great_circle_miles
 from links.graph import ids
 from links.graph.branches import BuiltBranch
 from links.graph.dictionary import Dictionary, PublishedSite
+from links.graph.listing_links import OutsideUrl
 from links.graph.shown_branches import Position, ShownBranch, ShownBranches
 
 
@@ -42,8 +44,8 @@ class OpenBranches:
 
     @classmethod
     def as_built(cls, dictionary: Dictionary) -> Self:
-        """Return a build's branches with nothing withdrawn."""
-        return cls(dictionary, ShownBranches(dictionary, set(), date.today()), set(), set())
+        """Return a build's branches with nothing withdrawn, for reports on links. It has no day, so no special hours."""
+        return cls(dictionary, ShownBranches(dictionary, set(), date.max), set(), set())
 
     def has_lost_page(self, customer: int, locality: int) -> bool:
         """Tell whether every branch that served a customer's page has closed."""
@@ -78,17 +80,16 @@ class OpenBranches:
     def url_of_link(self, source: int, target: int) -> str:
         """Return where a stored link leads: to a page, or to the web page of a listing's shown branch.
 
-        For a link that has been withdrawn, it is where the build had it lead.
+        For a link that has been withdrawn, or that an earlier build had, another branch may have to stand in.
         """
         customer, _, locality = ids.unpack(target)
         if self._dictionary.sites[customer].has_pages:
             return self._dictionary.url(target)
         directory = ids.site_of(source)
-        branch = self._branch_of_link(customer, directory, locality)
-        if branch and (url := self._shown.listing_link(branch)):
-            return url
-        planned = next(self._covered(directory, self._as_planned(customer, locality)), None)
-        return self._shown.listing_link(planned) if planned else ""
+        shown = self._branch_of_link(customer, directory, locality)
+        planned = self._covered(directory, self._as_planned(customer, locality))
+        branches = chain([shown] if shown else [], planned, self._index.of(customer).all)
+        return OutsideUrl(next(filter(None, map(self._shown.listing_link, branches)), ""))
 
     def localities_of_closed(self, customer: int) -> set[int]:
         """Return the localities that a chain's closed branches served."""

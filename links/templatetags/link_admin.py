@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import get_text_list
 
+from links.graph.listing_links import OutsideUrl
 from links.reports.previews import preview_url
 from links.reports.units import Unit
 
@@ -19,7 +20,19 @@ PEOPLE_NAMED = 3
 
 @register.simple_tag(takes_context=True)
 def page_link(context: template.Context, url: str, text: str = "") -> str:
-    """Show a page's address as a link to "Why?", followed by an arrow that opens the page itself."""
+    """Show a page's address as a link to "Why?", followed by an arrow that opens the page itself.
+
+    A listing's web page is not ours to explain or preview, so it has only the arrow.
+    """
+    if isinstance(url, OutsideUrl):
+        if "://" not in url:
+            return url or "A listing’s former web page"
+        return format_html(
+            '<span class="url">{}</span>&nbsp;<a class="open" href="{}" rel="noreferrer" aria-label="Open {}">↗</a>',
+            text or url.removeprefix("https://"),
+            url,
+            url,
+        )
     if "why" not in context.render_context:  # Once per template: a table has dozens of these.
         context.render_context["why"] = reverse("admin:links_why")
     return format_html(

@@ -102,6 +102,8 @@ def test_pages_agree_with_a_fresh_build_after_branches_close(before, seed):
         for card in context["businesses"]:
             customer = build.names.sites[card.site.id]
             assert card.site.branch.name == fresh.branch_shown(page.site, customer, page.locality).key
+            if not card.site.has_pages:
+                assert card.url == fresh.listing_link(customer, fresh.branch_shown(page.site, customer, page.locality))
 
     assert set(shown_on) == {page for page in fresh.pages if page.site in fresh.customers}
     for customer, keyword in {(page.site, page.keyword) for page in shown_on}:

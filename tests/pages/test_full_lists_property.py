@@ -77,7 +77,7 @@ def with_rules_half_the_time(catalogue, draw):
 def test_p3_p4_a_full_list_is_every_customer_listed_nearest_first(catalogue, seed):
     catalogue = with_rules_half_the_time(catalogue, random.Random(seed))
     oracle = Oracle(catalogue)
-    expected = {page: in_order(oracle, page, customers) for page, customers in oracle.listed.items()}
+    expected = {page: in_order(oracle, page, customers) for page, customers in oracle.full_lists.items()}
     assert served_lists(catalogue, catalogue, seed) == expected
     event(f"rules as code: {bool(catalogue.rules)}, a list over 8: {any(len(one) > 8 for one in expected.values())}")
 
@@ -118,16 +118,16 @@ def test_withdrawals_leave_the_full_lists_of_a_fresh_build(before, seed):
         judged = built.branch_shown(page.site, customer, page.locality).key
         unruled = (
             customer in fresh.customers
-            and page.on(customer) in fresh.pages
+            and page.on(customer) in fresh.offered
             and fresh.p3_lists(page.site, page.on(customer))
         )
         return unruled and judged in {branch.key for branch in fresh.open_branches(customer)}
 
     for page, customers in served_lists(before, after, seed).items():
         if before.rules:
-            assert sorted(customers) == sorted(one for one in built.listed[page] if still_stands(page, one))
+            assert sorted(customers) == sorted(one for one in built.full_lists[page] if still_stands(page, one))
         else:
-            assert set(customers) == fresh.listed.get(page, set())
+            assert set(customers) == fresh.in_full_lists.get(page, set())
             # A hidden branch with no own town is measured from its nearest locality, which an exclusion moves.
             if all(
                 fresh.customers[one].excluded_localities == built.customers[one].excluded_localities

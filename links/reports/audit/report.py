@@ -95,10 +95,11 @@ def measure_pages(graph: SiteGraph) -> PageFigures:
     pages, own = graph.pages, shown(graph.own)
     stays = ids.site_of(own.target) == graph.site
     inside = own.take(stays)
+    inbound = shown(graph.inbound)  # Those to a listing name no page.
     from_this_site = tally(pages, inside.target)
     figures = PageFigures(
         pages,
-        from_other_sites=tally(pages, shown(graph.inbound).target),
+        from_other_sites=tally(pages, inbound.target[among_sorted(inbound.target, pages)]),
         from_this_site=from_this_site,
         to_other_sites=tally(pages, own.source[~stays]),
         depth=_depth_from_home(graph, inside),
@@ -151,10 +152,10 @@ def _inbound_before(graph: SiteGraph, build: Published, pages: Ints) -> LinkRows
     """Return the links from other sites to this one in the previous build, when it had these `pages`.
 
     `PastLink` has no index by target. A customer's inbound links keep their keyword and locality (L2), so only such
-    directory pages are read, which spares reading the whole table.
+    directory pages are read, which spares reading the whole table. A listing has no pages to go by.
     """
     site = build.dictionary.sites.get(graph.site)
-    if not site or site.is_directory:
+    if not site or site.is_directory or not len(pages):
         return inbound_links(build.previous, graph.site)
     replaced = _replaced_directory_pages(build)
     # Masking with SITE_SPAN drops the site from a page id, and leaves its keyword and locality.

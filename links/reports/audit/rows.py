@@ -7,7 +7,9 @@ from typing import NamedTuple
 from common.domains import display_domain
 from links.arrays import Ints, among
 from links.graph import ids
-from links.graph.dictionary import Dictionary
+from links.graph.dictionary import Dictionary, PublishedSite
+from links.graph.listing_links import OutsideUrl
+from links.graph.open_branches import OpenBranches
 from links.reports.audit.report import Audit
 
 ALL = slice(None)
@@ -67,10 +69,16 @@ def site_rows(audit: Audit, dictionary: Dictionary, part: slice = ALL) -> Iterat
     rows = [*audit.summary.partners.tuples(), *((site, 0, 0, 0, 0) for site in gone)]
     for site_id, shown_in, spare_in, shown_out, spare_out in rows[part]:
         site = dictionary.sites[site_id]
-        named = site.name, display_domain(site.domain), "directory" if site.is_directory else "customer"
+        named = site.name, display_domain(site.domain), _kind(site)
         sums = gained_in[site_id] + gained_out[site_id], lost_in[site_id] + lost_out[site_id]
         moves = gained_in[site_id], lost_in[site_id], gained_out[site_id], lost_out[site_id]
         yield SiteRow(*named, shown_in, spare_in, shown_out, spare_out, *sums, *moves)
+
+
+def _kind(site: PublishedSite) -> str:
+    if site.is_directory:
+        return "directory"
+    return "customer" if site.has_pages else "listing"
 
 
 def _by_site(pages: Ints) -> Counter[int]:
@@ -85,12 +93,19 @@ def _direction(site: int, source: int, target: int) -> str:
 
 def change_rows(audit: Audit, dictionary: Dictionary, part: slice = ALL) -> Iterator[ChangeRow]:
     """Yield a row for each shown link gained or lost since the previous build."""
+    branches = OpenBranches.as_built(dictionary)
     for source, target, gained in audit.changes.take(part).tuples():
         direction = _direction(audit.site, source, target)
         [anchor] = dictionary.anchors(source, [target])
-        yield ChangeRow(
-            "gained" if gained else "lost", direction, dictionary.url(source), dictionary.url(target), anchor
-        )
+        source_url = _page_once_at(dictionary, source)
+        is_inside = ids.site_of(source) == ids.site_of(target)
+        target_url = _page_once_at(dictionary, target) if is_inside else branches.url_of_link(source, target)
+        yield ChangeRow("gained" if gained else "lost", direction, source_url, target_url, anchor)
+
+
+def _page_once_at(dictionary: Dictionary, page: int) -> str:
+    """Return a page's URL, or only its path if its site has since become a listing with no domain."""
+    return dictionary.url(page) if dictionary.sites[ids.site_of(page)].domain else OutsideUrl(dictionary.path(page))
 
 
 # Each table's column headings, and the function that yields its rows.

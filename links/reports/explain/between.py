@@ -67,6 +67,8 @@ def read_pair(pair: Pair, examiner: Examiner) -> PairReading:
     customer, directory, keyword, locality = pair.customer, pair.directory, pair.keyword, pair.locality
     if absent := examiner.absences([customer, directory], keyword, locality):
         return PairReading(absent)
+    if not pair.inbound and (is_listing := examiner.is_hosted(customer, "it has no pages to link from")):
+        return PairReading(is_listing)
 
     places = examiner.places(customer)
     checks = [places.covered_by(directory, locality)]
@@ -87,6 +89,8 @@ def read_pair(pair: Pair, examiner: Examiner) -> PairReading:
         return PairReading([*checks, places.none_serves_within(directory, locality)])
     if places.is_chain and pair.is_one_page and locality != ids.NO_LOCALITY:
         checks.append(places.serves_within(directory, locality))
+    if not examiner.names.sites[customer].has_pages:
+        checks.append(examiner.has_web_page(meetings))
     checks += examiner.code_rules(meetings, pair.inbound)
     if not all(check.passed for check in checks):
         return PairReading(checks)

@@ -15,6 +15,7 @@ from links.arrays import Ints
 from links.graph import ids
 from links.plan import between
 from links.plan.network import carries
+from links.reports.branches import public_words
 from links.reports.editions import CatalogueView
 from links.reports.explain import opt_outs, remedies
 from links.reports.explain.places import Places
@@ -145,11 +146,41 @@ class Examiner:
         services = self.network.services
         return services.keyword[services.customer == self.site_index(customer)]
 
+    def is_hosted(self, customer: int, consequence: str) -> list[Check]:
+        """Return a failed check if a customer is a listing. `consequence` ends its sentence."""
+        if self.names.sites[customer].has_pages:
+            return []
+        name = self.name(customer)
+        remedy = remedies.change(
+            "customer", customer, f"Set {name}’s hosting to “Pages”", "It needs a domain for that."
+        )
+        return [failed("Listing", f"{name} is only a listing, so {consequence}.", remedy)]
+
+    def has_web_page(self, found: between.Meetings) -> Check:
+        """Check that a listing has a web page at the branch that a directory shows in any of their meetings."""
+        network = self.network
+        branches = network.areas.branch_shown(found.customer, found.directory, found.locality)
+        links, name = network.listing_links[branches], network.sites.name[found.customer[0]]
+        if urls := sorted(set(links) - {""}):
+            others = f" and {counted(len(urls) - 1, 'other web page')}" if len(urls) > 1 else ""
+            lacking = int((links == "").sum())
+            rest = f" On {counted(lacking, 'page')} the branch shown has none, and takes no slot." if lacking else ""
+            return Check("Listing", True, f"{name} is a listing, whose link goes to {urls[0]}{others}.{rest}")
+        branch = branches[0]
+        whose = name if network.branch_counts[found.customer[0]] == 1 else f"{name}’s {public_words(network, branch)}"
+        cause = f"{whose} has no web page to link to, so it appears only in the full lists."
+        text = cause
+        if network.branches.web_page[branch]:
+            text = f"The web page of {whose} is on another site of the network, so a link would bypass L1 to L3."
+        remedy = remedies.change_branch(int(network.branches.id[branch]), "Give it a web page of its own")
+        return failed("Listing", text, remedy, cause=cause)
+
     def has_pages(self, customer: int) -> Check:
         """Check that a customer has any page at all (P2)."""
         name, keywords = self.name(customer), self.keywords_of(customer)
         if len(keywords):
-            return Check("P2", True, f"{name} has pages for {counted(len(keywords), 'keyword')}.")
+            pages = "pages for " if self.names.sites[customer].has_pages else ""
+            return Check("P2", True, f"{name} has {pages}{counted(len(keywords), 'keyword')}.")
         if self.site_index(customer) not in self.network.served.customer:
             return self.places(customer).serves_nowhere()
         if any(self._offers(customer, keyword) for keyword in self.network.keywords.id.tolist()):
@@ -260,13 +291,15 @@ class Examiner:
         if keyword:
             rows = rows[network.services.keyword[reach.service[rows]] == self.keyword_index(keyword)]
         customers = network.services.customer[reach.service[rows]]
-        if locality != ids.LIST or network.options.rules:
+        has_unlinked = network.has_unlinked_branch[customers].any()
+        if locality != ids.LIST or network.options.rules or has_unlinked:
             found = between.listings(network, reach.take(rows))
             customers = found.customer[(locality == ids.LIST) | (found.locality == self.locality_index(locality))]
         name, topic = self.name(directory), self.topic(keyword, locality)
         if count := len(np.unique(customers)):
             return Check("P4", True, f"{name} lists {counted(count, 'customer')}{topic}.")
-        return failed("P4", f"{name} lists no business{topic}.", NEEDS_A_LISTING)
+        which = " that it can link to" if has_unlinked else ""
+        return failed("P4", f"{name} lists no business{which}{topic}.", NEEDS_A_LISTING)
 
     def not_opted_out(self, customer: int, directory: int, inbound: bool) -> Check:
         """Check that no opt-out stops links in this direction between a customer and a directory (L3)."""

@@ -61,7 +61,7 @@ def explain_pair(
         remedies=remedies_of(now.checks),
         today=now.checks,
         published=then.checks if then != now else [],
-        examples=_examples(build, links, states) if build and links else [],
+        examples=_examples(build, withdrawn, links, states) if build and withdrawn and links else [],
     )
 
     if showing := states.count(stored.SHOWING):
@@ -152,7 +152,10 @@ def _published_links(pair: Pair, build: Published, withdrawn: Withdrawn) -> tupl
     return links, stored.states_of(build, withdrawn, links)
 
 
-def _examples(build: Published, links: LinkRows, states: list[str]) -> list[Example]:
+def _examples(build: Published, withdrawn: WithdrawnFromBuild, links: LinkRows, states: list[str]) -> list[Example]:
     """Describe a few of these links, shown ones first."""
-    rows, url = sorted(range(len(links)), key=lambda row: states[row] != stored.SHOWING), build.dictionary.url
-    return [Example(url(int(links.source[row])), url(int(links.target[row])), states[row]) for row in rows[:EXAMPLES]]
+    rows = sorted(range(len(links)), key=lambda row: states[row] != stored.SHOWING)[:EXAMPLES]
+    return [
+        Example(build.dictionary.url(source), withdrawn.branches.url_of_link(source, target), states[row])
+        for row, source, target in zip(rows, links.source[rows].tolist(), links.target[rows].tolist(), strict=True)
+    ]

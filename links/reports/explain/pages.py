@@ -76,8 +76,9 @@ def explain_page(
     now = checks_of_page(page, Examiner(today, is_today=True))
     then = checks_of_page(page, Examiner(build, is_today=False)) if build and build is not today else now
     targets = stored.targets_of(build, np.array([page])).get(page) if build else None
+    is_hosted = today.dictionary.sites[ids.site_of(page)].has_pages
     answer = PageAnswer(
-        url=today.dictionary.url(page),
+        url=(today if is_hosted or not build else build).dictionary.url(page),
         verdict="",
         remedies=remedies_of(now),
         today=now,
@@ -143,13 +144,13 @@ def _published(answer: PageAnswer, address: Address, build: Published, withdrawn
     return replace(answer, verdict=f"This page is published.{contents}", outlook=outlook)
 
 
-def _links_from(build: Published, withdrawn: Withdrawn, page: int, targets: list[int]) -> list[PageLink]:
+def _links_from(build: Published, withdrawn: WithdrawnFromBuild, page: int, targets: list[int]) -> list[PageLink]:
     """Describe a page's stored links, in order."""
     names = build.dictionary
     anchors, states = names.anchors(page, targets), stored.states(withdrawn, page, targets)
     reasons = reasons_for(build, page, targets)
     return [
-        PageLink(names.url(target), anchors[slot], slot + 1, states[slot], reasons[slot])
+        PageLink(withdrawn.branches.url_of_link(page, target), anchors[slot], slot + 1, states[slot], reasons[slot])
         for slot, target in enumerate(targets)
     ]
 
@@ -173,7 +174,7 @@ def checks_of_page(page: int, examiner: Examiner) -> list[Check]:
         if keyword and not (carried := examiner.carries(site, keyword)).passed:
             return [carried]
         return [examiner.has_listing(site, keyword, locality)]
-    return examiner.has_page(site, keyword, locality)
+    return examiner.is_hosted(site, "it has no pages here") or examiner.has_page(site, keyword, locality)
 
 
 def reasons_for(catalogue: CatalogueView, page: int, targets: list[int]) -> list[str]:

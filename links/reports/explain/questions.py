@@ -24,7 +24,11 @@ class UnknownAddress(Refusal):
     """An address is well formed, but no page could have it."""
 
     def __init__(self, names: Dictionary, resolution: Resolution) -> None:
-        if site := resolution.site:
+        site = resolution.site
+        if site and not site.has_pages:
+            verdict = f"{site.name} is only a listing, so it has no pages here."
+            remedy = remedies.change("customer", site.id, "See which directories list it")
+        elif site:
             verdict = f"{site.name} has no page at this address."
             remedy = remedies.ask_about(names.url(ids.home_of(site.id)), "Start from its home", resolution.problem)
         else:
@@ -49,7 +53,13 @@ def find_site(kind: str, text: str) -> Site:
     domain = _domain_or_blank(text)
     former = Q(pk__in=FormerDomain.objects.filter(domain=domain).values("site"))
     former |= Q(pk__in=FormerPagesUrl.objects.filter(host=domain).values("site"))
-    for condition in (Q(key=text), Q(domain=domain), with_pages_on(domain), Q(name__iexact=text), former):
+    for condition in (
+        Q(key=text),
+        Q(domain=domain) & ~Q(domain=""),
+        with_pages_on(domain),
+        Q(name__iexact=text),
+        former,
+    ):
         match list(sites.filter(condition).order_by("id")[:2]):
             case [site]:
                 return site

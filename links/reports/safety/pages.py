@@ -1,6 +1,7 @@
 """Works out a network's pages from its services and reach, and judges each. It reads no `Page` or `Link` row.
 
-Rules as code are not asked, so a directory's page that they would empty is still counted.
+Rules as code are not asked, so a directory's page that they would empty is still counted. So is one that
+only a listed chain's branch with no web page would give.
 """
 
 from collections.abc import Iterator
@@ -66,9 +67,10 @@ def _is_unmarked(network: Network) -> Flags:
 
 def _claims(network: Network, wanted: Flags) -> _Claims:
     """List what gives the wanted sites their pages (P2, P4), and what gives those pages unmarked links (L2, L3)."""
+    wanted = wanted & network.sites.has_pages
     services, reach, unmarked = network.services, network.reach, _is_unmarked(network)
     customer, keyword = services.customer[reach.service], services.keyword[reach.service]
-    is_unmarked_link = unmarked[customer] & unmarked[reach.directory] & (reach.listed | reach.links_out)
+    is_unmarked_link = unmarked[customer] & unmarked[reach.directory] & (reach.links_in | reach.links_out)
     if_unmarked = np.where(is_unmarked_link, _UNMARKED, 0)
 
     def claims(rows: Services | Reach, topic: Ints, amount: Ints) -> _Claims:
@@ -79,14 +81,14 @@ def _claims(network: Network, wanted: Flags) -> _Claims:
         [
             claims(services, pair(services.customer, services.keyword), np.ones(len(services), np.int64)),
             claims(reach, pair(customer, keyword), if_unmarked),
-            claims(reach, pair(reach.directory, keyword), np.where(reach.listed, 1 + if_unmarked, 0)),
+            claims(reach, pair(reach.directory, keyword), np.where(reach.links_in, 1 + if_unmarked, 0)),
         ]
     )
 
 
 def _keywords_of_unmarked_directories(network: Network) -> Flags:
     """Flag the keywords for which two unmarked directories have pages, and so may link to each other (L6)."""
-    listed = network.reach.take(network.reach.listed & _is_unmarked(network)[network.reach.directory])
+    listed = network.reach.take(network.reach.links_in & _is_unmarked(network)[network.reach.directory])
     _, keyword = unpair(distinct(pair(listed.directory, network.services.keyword[listed.service])))
     return np.bincount(keyword, minlength=len(network.keywords)) > 1
 

@@ -22,7 +22,7 @@ from tests.links.properties.catalogues import (
     PlainKeyword,
     PlainLocality,
 )
-from tests.links.properties.oracle import PlainPage
+from tests.links.properties.oracle import PlainPage, domain_of
 from tests.links.properties.profiles import profiles_table, site_fields
 
 
@@ -30,8 +30,8 @@ def _kind(row):
     return type(row).__name__.removeprefix("Plain").lower()
 
 
-def _domain(row):
-    return f"{row.brand}.{row.key}.{_kind(row)}.example"
+def _has_pages(row):
+    return getattr(row, "hosting", "pages") == "pages"
 
 
 def _position(row):
@@ -79,7 +79,7 @@ def snapshot_of(catalogue, shuffle=0):
 
     def site(row):
         flags = isinstance(row, PlainDirectory), getattr(row, "national", False), row.active
-        shown = row.brand, _domain(row), "", "", "", ""
+        shown = row.brand, domain_of(row), "", "", "", ""
         return (
             *flags,
             *shown,
@@ -90,8 +90,8 @@ def snapshot_of(catalogue, shuffle=0):
             False,
             country(row),
             False,
-            True,
-            pages_url(row, _domain(row)),
+            _has_pages(row),
+            pages_url(row, domain_of(row)),
         )
 
     def keyword(row):
@@ -107,7 +107,9 @@ def snapshot_of(catalogue, shuffle=0):
         for row in (row for row in customer.branches if row.open):
             branch_id = 100 * branch_number[row.key] + site_id
             place = "", row.city, row.state, "", *row.position, row.miles, row.country
-            branches.append((branch_id, site_id, *place, row.key, "", row.hide_address, row.phone, "", "", "", ""))
+            branches.append(
+                (branch_id, site_id, *place, row.key, "", row.hide_address, row.phone, "", "", "", row.web_page)
+            )
             named += [
                 (branch_id, row_id[PlainLocality, key]) for key in row.localities if (PlainLocality, key) in row_id
             ]
@@ -204,7 +206,10 @@ class Database:
         through.objects.bulk_create(through(**row) for row in named)
 
     def _branch(self, row):
-        copied = {name: getattr(row, name) for name in ("key", "city", "state", "country", "phone", "hide_address")}
+        copied = {
+            name: getattr(row, name)
+            for name in ("key", "city", "state", "country", "phone", "hide_address", "web_page")
+        }
         place = dict(zip(("latitude", "longitude"), row.position, strict=True))
         return models.Branch(status="open" if row.open else "closed", service_miles=row.miles, **copied, **place)
 
@@ -231,12 +236,14 @@ class Database:
 
     def _site(self, row):
         latitude, longitude = _position(row)
-        named = {"name": row.brand, "domain": _domain(row), "pages_url": pages_url(row, _domain(row))}
+        named = {"name": row.brand, "domain": domain_of(row), "pages_url": pages_url(row, domain_of(row))}
         return {**named, "latitude": latitude, "longitude": longitude, **site_fields(row.profile)}
 
     def _customer(self, row):
         status = "active" if row.active else "quit"
-        return models.Customer(weight=row.weight, status=status, **self._site(row))
+        return models.Customer(
+            hosting="pages" if _has_pages(row) else "listing", weight=row.weight, status=status, **self._site(row)
+        )
 
     def _directory(self, row):
         reach = {"scope": "national"} if row.national else {"scope": "local", "radius_miles": row.miles}

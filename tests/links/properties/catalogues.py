@@ -43,6 +43,7 @@ class PlainBranch:
     localities: frozenset = frozenset()  # Named in place of the miles.
     phone: str = ""
     hide_address: bool = False
+    web_page: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class PlainCustomer:
     pins: frozenset = frozenset()
     profile: PlainProfile = PlainProfile()
     home: str = ""  # One of `addresses.HOMES`.
+    hosting: str = "pages"  # Or "listing", or "no domain" for a listing that has none.
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,9 @@ ACTIVE = [True] * 9 + [False]
 TOWNS = ["Elgin", "Elgin", "Buda", "Kyle"]
 STATES = ["TX"] * 5 + ["OK"]
 COUNTRIES = ["", "", "", "US", "US", "US", "MX"]
+HOSTINGS = ["pages"] * 5 + ["listing", "no domain", "no domain"]
+# The last is on another site of the network whenever customer s0 has the brand "a" and a domain.
+WEB_PAGES = ["https://www.facebook.com/One", "http://instagram.com/two?x=1", "https://www.a.s0.customer.example/shop"]
 RULES = [f"tests.links.properties.vetoes.{name}" for name in ("arbitrary", "not_to_national")]
 
 
@@ -157,6 +162,7 @@ VALUES = {
         "localities": _seldom(KEYS[PlainLocality][:4], odds=6),
         "phone": ["", "+15125550100"],
         "hide_address": [False] * 5 + [True],
+        "web_page": ["", "", *WEB_PAGES],
     },
     PlainKeyword: {"category": ["a", "a", "a", "b", None], "national": [False, False, False, True], "active": ACTIVE},
     PlainCustomer: {
@@ -169,6 +175,7 @@ VALUES = {
         "excluded_keywords": _seldom(KEYS[PlainKeyword][:4], odds=6),
         "excluded_localities": _seldom(KEYS[PlainLocality][:4], odds=6),
         "pins": _seldom(_DIRECTORIES, odds=3),
+        "hosting": HOSTINGS,
     },
     PlainDirectory: {
         "national": [False, True],
@@ -239,6 +246,15 @@ def with_a_branch_changed(catalogue, event, seed):
     else:
         branches[index] = _edited(branches[index], draw)
     customers[customer] = replace(customers[customer], branches=tuple(branches))
+    return replace(catalogue, customers=tuple(customers))
+
+
+def with_hosting_changed(catalogue, seed):
+    """The catalogue after one customer has changed between pages and a listing, or has lost or gained a domain."""
+    draw, customers = random.Random(seed), list(catalogue.customers)
+    index = draw.randrange(len(customers))
+    hosting = draw.choice([hosting for hosting in HOSTINGS if hosting != customers[index].hosting])
+    customers[index] = replace(customers[index], hosting=hosting)
     return replace(catalogue, customers=tuple(customers))
 
 

@@ -29,6 +29,11 @@ def miles_between(a, b):
     return round(2 * 3958.8 * math.asin(math.sqrt(min(haversine, 1))), 9)
 
 
+def domain_of(row):
+    kind = "directory" if hasattr(row, "national") else "customer"
+    return "" if getattr(row, "hosting", "") == "no domain" else f"{row.brand}.{row.key}.{kind}.example"
+
+
 def same_country(a, b):
     return not a.country or not b.country or a.country == b.country
 
@@ -44,17 +49,23 @@ class Oracle:
         self.positions = {row.key: row.position for row in catalogue.localities}
         self._served = {}
 
-        self.pages = {page for site in self.customers for page in self.p2_pages(site)}
+        # What a link to a customer can name. For a listing, those are the pages that it would have.
+        self.offered = {page for site in self.customers for page in self.p2_pages(site)}
+        self.pages = {page for page in self.offered if self.customers[page.site].hosting == "pages"}
         self.listed = defaultdict(set)  # The customers that give each directory page.
-        for page in self.pages:
+        self.in_full_lists = defaultdict(set)
+        for page in self.offered:
             for site in self.directories:
                 if (
                     self.p3_lists(site, page)
                     and self.p4_carries(site, page)
                     and self.code_allows(page.on(site), page.site)
                 ):
-                    self.listed[page.on(site)].add(page.site)
+                    self.in_full_lists[page.on(site)].add(page.site)
+                    if self.has_target(page.on(site), page.site):
+                        self.listed[page.on(site)].add(page.site)
         self.listed = dict(self.listed)
+        self.full_lists = {page: customers for page, customers in self.in_full_lists.items() if page in self.listed}
         self.pages |= set(self.listed)
         self.pages_of = defaultdict(set)
         for page in self.pages:
@@ -135,6 +146,23 @@ class Oracle:
 
         return min(self.branches_met(directory, customer, locality), key=precedence, default=None)
 
+    def listing_link(self, customer, branch):
+        """Where a link to a listing leads: the web page unless it is on another site, or else the domain."""
+        catalogue, own = self.catalogue, self.customers[customer]
+        others = [domain_of(row) for row in (*catalogue.customers, *catalogue.directories) if row is not own]
+        if branch.web_page and not any(domain and f".{domain}/" in branch.web_page for domain in others):
+            return branch.web_page
+        return f"https://{domain_of(own)}/" if domain_of(own) else ""
+
+    def has_target(self, page, customer):
+        """Whether a link from a directory's page to a customer has anywhere to lead."""
+        if self.customers[customer].hosting == "pages":
+            return True
+        shown = self.branch_shown(page.site, customer, page.locality)
+        return all(
+            self.listing_link(customer, branch) for branch in ([shown] if shown else self.open_branches(customer))
+        )
+
     def opted_out(self, customer, direction, directory):
         return any(
             way in (direction, "both") and where in (None, directory[1])
@@ -166,10 +194,15 @@ class Oracle:
                 return shown.city if shown else ""
         return ""
 
+    def exists(self, page):
+        return page in self.pages or page in self.offered
+
     def refusals(self, source, target):
         """The rules that forbid this one link."""
         here, there = source.site, target.site
-        if target not in self.pages or (here != there and source.keyword != target.keyword):
+        if not self.exists(target) or (here != there and source.keyword != target.keyword):
+            yield "L5"
+        if here in self.directories and there in self.customers and not self.has_target(source, there):
             yield "L5"
         if source == target:
             yield "L4"
@@ -179,7 +212,7 @@ class Oracle:
             yield "L1"
         elif here in self.customers or there in self.customers:
             customer, directory = (here, there) if here in self.customers else (there, here)
-            locality = source.locality if source.on(customer) in self.pages else ""
+            locality = source.locality if source.on(customer) in self.offered else ""
             if not self.branches_met(directory, customer, locality) or source.on(there) != target:
                 yield "L2"
             if self.opted_out(customer, "outbound" if here == customer else "inbound", directory):
@@ -196,7 +229,7 @@ class Oracle:
             if (
                 (site, page.keyword) in self.carried and self.code_allows(page, site)
                 if site in self.directories and page.site in self.directories
-                else page.on(site) in self.pages and not any(self.refusals(page, page.on(site)))
+                else self.exists(page.on(site)) and not any(self.refusals(page, page.on(site)))
             )
         }
 

@@ -48,9 +48,11 @@ from tests.links.properties.catalogues import (
     catalogues,
     changed,
     with_a_branch_changed,
+    with_hosting_changed,
 )
 from tests.links.properties.effort import examples
 from tests.links.properties.faults import Crash, Saboteur
+from tests.links.properties.oracle import Oracle
 from tests.pages.helpers import get
 
 pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
@@ -83,6 +85,13 @@ def url_of(page, catalogue):
     domain = f"{row.brand}.{key}.{kind}.example"
     home = addresses.pages_url(row, domain) or f"https://{domain}/"
     return f"{home}{page.keyword}/{page.locality}".rstrip("/") + "/"
+
+
+oracle_of = cache(Oracle)
+
+
+def listing_link(oracle, page, target):
+    return oracle.listing_link(target.site, oracle.branch_shown(page.site, target.site, page.locality))
 
 
 def exported():
@@ -200,9 +209,9 @@ class SimulatedInstallation:
             return
         self.check_dates()
         catalogue = self.built_from[self.published]
-        urls = {page: url_of(page, catalogue) for page in graph_of(catalogue)}
+        urls, oracle = {page: url_of(page, catalogue) for page in graph_of(catalogue)}, oracle_of(catalogue)
         assert sorted((source, int(position), target) for source, target, _, position in exported()) == sorted(
-            (urls[page], position, urls[target])
+            (urls[page], position, urls.get(target) or listing_link(oracle, page, target))
             for page, targets in graph_of(catalogue).items()
             for position, target in enumerate(targets, 1)
         )
@@ -267,6 +276,8 @@ def test_l10_any_history_ends_as_one_fresh_build(settings, catalogue, profiles_s
         for what, seed in branch_changes:
             catalogue = with_a_branch_changed(catalogue, what, seed)
             event(f"a branch: {what}")
+        for seed in changes[:2]:
+            catalogue = with_hosting_changed(catalogue, seed)
         for seed in profile_changes:
             catalogue = profiles.with_a_profile_changed(catalogue, seed)
         catalogue = texts.with_texts_changed(catalogue, texts_seed)

@@ -30,6 +30,9 @@ from tests.links.properties.oracle import Oracle
 def test_the_plan_obeys_p1_to_p4_and_l1_to_l9(catalogue):
     graph, left_out = planned(catalogue)
     event(f"pages: {'none' if not graph else 'under 30' if len(graph) < 30 else '30 or more'}")
+    hostings = {("customer", row.key): row.hosting for row in catalogue.customers}
+    for hosting in {hostings.get(target.site) for targets in graph.values() for target in targets} - {None}:
+        event(f"a link to a customer with hosting: {hosting}")
     event(f"someone left out: {bool(left_out)}")
     assert Oracle(catalogue).breaches(graph, left_out) == set()
 
@@ -66,8 +69,8 @@ def verifier_says(snapshot, links, left_out):
     return set(findings.rules())
 
 
-def spoil(links, draw):
-    """Change one page's links: drop one, swap two, or point one at another page."""
+def spoil(links, pages, draw):
+    """Change one page's links: drop one, swap two, or point one at another of `pages`."""
     page = draw(st.sampled_from([page for page in links if links[page]]))
     targets = list(links[page])
     one, other = (draw(st.integers(0, len(targets) - 1)) for _ in range(2))
@@ -77,12 +80,12 @@ def spoil(links, draw):
         case "swap":
             targets[one], targets[other] = targets[other], targets[one]
         case "twin":
-            twins = [found for found in links if found & ids.SITE_SPAN == page & ids.SITE_SPAN]
+            twins = [found for found in pages if found & ids.SITE_SPAN == page & ids.SITE_SPAN]
             targets[one] = draw(st.sampled_from(twins))
         case "same site":
-            targets[one] = draw(st.sampled_from([p for p in links if ids.site_of(p) == ids.site_of(targets[one])]))
+            targets[one] = draw(st.sampled_from([p for p in pages if ids.site_of(p) == ids.site_of(targets[one])]))
         case "anywhere":
-            targets[one] = draw(st.sampled_from(list(links)))
+            targets[one] = draw(st.sampled_from(pages))
     return {**links, page: targets}
 
 
@@ -96,8 +99,9 @@ def test_the_verifier_names_the_rules_that_the_oracle_names(catalogue, data):
     assert verifier_says(snapshot, links, result.left_out) == set()
     assert Expected(snapshot).service.published_is_right(Network(snapshot).snapshot_to_publish())
     assume(any(links.values()))
+    pages = sorted({*links, *Expected(snapshot).customer_pages.tolist()})  # With those that listings would have.
     for _ in range(3):
-        spoiled = spoil(links, data.draw)
+        spoiled = spoil(links, pages, data.draw)
         broken = {rule for rule, _ in oracle.breaches(names.graph(spoiled), names.pairs(result.left_out))}
         for rule in broken:
             event(rule)
