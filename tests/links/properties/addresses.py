@@ -18,7 +18,7 @@ HOMES = [
 
 
 def pages_url(row, domain):
-    return f"https://{row.home.format(domain)}" if row.home else ""
+    return f"https://{row.home.format(domain)}" if row.home and domain else ""
 
 
 def with_homes_changed(catalogue, seed):

@@ -22,8 +22,10 @@ from tests.links.properties.catalogues import (
     PlainKeyword,
     PlainLocality,
 )
-from tests.links.properties.oracle import PlainPage, domain_of
+from tests.links.properties.oracle import FORMER_DOMAIN, PlainPage, domain_of
 from tests.links.properties.profiles import profiles_table, site_fields
+
+FIRST = PlainCustomer, "s0"
 
 
 def _kind(row):
@@ -126,7 +128,7 @@ def snapshot_of(catalogue, shuffle=0):
         from_rows(tables.OptOuts, [(*two, way != "outbound", way != "inbound") for *two, way in joins["opt_outs"]]),
         from_rows(tables.Exclusions, joins["exclusions"]),
         from_rows(tables.Pins, joins["pins"]),
-        from_rows(tables.FormerDomains, []),
+        from_rows(tables.FormerDomains, [(FORMER_DOMAIN, row_id[FIRST])] if FIRST in row_id else []),
         from_rows(tables.FormerSlugs, []),
         branches,
         from_rows(tables.NamedLocalities, sorted(named)),
@@ -177,6 +179,7 @@ class Database:
         now = models.Site.objects.filter(pk__in=before).values_list("id", "domain")
         move_domains([Move(pk, before[pk]["domain"], domain) for pk, domain in now if before[pk]["domain"] != domain])
         move_homes(before)
+        models.FormerDomain.objects.get_or_create(domain=FORMER_DOMAIN, site_id=self.row_id[FIRST])
 
     def _save_texts(self, catalogue):
         models.Text.objects.all().delete()

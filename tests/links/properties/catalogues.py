@@ -9,7 +9,7 @@ from itertools import combinations
 
 from hypothesis import strategies as st
 
-from tests.links.properties.oracle import miles_between
+from tests.links.properties.oracle import FORMER_DOMAIN, miles_between
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,7 @@ TOWNS = ["Elgin", "Elgin", "Buda", "Kyle"]
 STATES = ["TX"] * 5 + ["OK"]
 COUNTRIES = ["", "", "", "US", "US", "US", "MX"]
 HOSTINGS = ["pages"] * 5 + ["listing", "no domain", "no domain"]
-# The last is on another site of the network whenever customer s0 has the brand "a" and a domain.
-WEB_PAGES = ["https://www.facebook.com/One", "http://instagram.com/two?x=1", "https://www.a.s0.customer.example/shop"]
+WEB_PAGES = ["https://www.facebook.com/One", "http://instagram.com/two?x=1", f"https://www.{FORMER_DOMAIN}/shop"]
 RULES = [f"tests.links.properties.vetoes.{name}" for name in ("arbitrary", "not_to_national")]
 
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 SHOWN = 8
+FORMER_DOMAIN = "former.example"  # In every catalogue, the customer s0 once had it.
 
 
 class PlainPage(NamedTuple):
@@ -148,9 +149,8 @@ class Oracle:
 
     def listing_link(self, customer, branch):
         """Where a link to a listing leads: the web page unless it is on another site, or else the domain."""
-        catalogue, own = self.catalogue, self.customers[customer]
-        others = [domain_of(row) for row in (*catalogue.customers, *catalogue.directories) if row is not own]
-        if branch.web_page and not any(domain and f".{domain}/" in branch.web_page for domain in others):
+        own = self.customers[customer]
+        if branch.web_page and (FORMER_DOMAIN not in branch.web_page or own.key == "s0"):
             return branch.web_page
         return f"https://{domain_of(own)}/" if domain_of(own) else ""
 
