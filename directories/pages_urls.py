@@ -114,7 +114,7 @@ def for_domain(pages_url: str, domain: str) -> str:
         raise InvalidValue("a site needs a domain before its pages can have an address")
     if pages_url and not _is_under(pages_url, domain):
         host = display_domain(urlsplit(pages_url).netloc)
-        raise InvalidValue(f"{host} is neither the site's domain, {display_domain(domain)}, nor a subdomain of it")
+        raise InvalidValue(f"the host {host} is neither {display_domain(domain)} nor a subdomain of it")
     return "" if pages_url == default_home(domain) else pages_url
 
 
