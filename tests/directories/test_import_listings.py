@@ -5,6 +5,7 @@ import pytest
 from directories.exporting import export_lines
 from directories.models import Branch, Customer, FormerDomain, Switches, Text
 from tests.directories.test_import_branches import ELM, OAK, exported, is_no_change, table
+from tests.directories.test_transfer import confirm, upload
 
 pytestmark = pytest.mark.django_db(databases="__all__")
 
@@ -116,3 +117,13 @@ def test_an_export_gives_another_catalogue_the_same_listings_and_texts(load):
     load(customers=customers, texts=texts)
     assert stored() == before
     assert Text.objects.get().site.key == "finch"
+
+
+@pytest.mark.slow
+def test_the_admins_import_offers_the_same(admin_client, small_gazetteer):
+    file = table(FINCH, GALE)
+    assert FLAG in upload(admin_client, file).text
+    preview = upload(admin_client, file, list_without_site="on")
+    assert "Those with no website of their own become listings" in preview.text
+    assert "2 added" in confirm(admin_client, preview).text
+    assert stored() == [("Finch", "listing", "", ""), ("Gale", "listing", "", FACEBOOK)]
