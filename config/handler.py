@@ -1,4 +1,4 @@
-"""Django's WSGI handler, with short cuts for the two commonest requests: a page view and a short link."""
+"""Django's WSGI handler, with short cuts for the commonest requests: a page view, a link block and a short link."""
 
 import io
 from typing import Any
@@ -9,9 +9,10 @@ from django.core.handlers.wsgi import WSGIHandler, get_path_info
 from common import lanes
 from common.lanes import Lane
 from config.hosts import Destination, HostClassifier
+from hosting.checks.proof import PROOF_IN_ENVIRON
 from links.errors import StoreUnavailable
 from links.nightly import keeper
-from pages import views
+from pages import block, views
 from pages.origins import Origin, origin_named
 from pages.reader import Answer
 from results import events
@@ -36,6 +37,9 @@ class Handler(WSGIHandler):
             events.page_served(environ, origin, found)
             start_response("200 OK", headers)
             return [body]
+        if destination is Destination.ADMIN and path == block.BLOCK and (plain := _plain_block(environ)):
+            start_response("200 OK", plain[0])
+            return [plain[1]]
         if "HTTP_TRANSFER_ENCODING" in environ and not _measure_chunked_body(environ):
             start_response("413 Content Too Large", [("Content-Type", "text/plain"), ("Connection", "close")])
             return [b"The body is too large to be sent in chunks. Send it with a Content-Length.\n"]
@@ -65,9 +69,18 @@ def _measure_chunked_body(environ: Any) -> bool:
     return True
 
 
+def _is_plain_get(environ: Any) -> bool:
+    """Tell whether a request is a GET that has no condition, and is not from `check_sites`."""
+    return environ["REQUEST_METHOD"] == "GET" and not ("HTTP_IF_NONE_MATCH" in environ or PROOF_IN_ENVIRON in environ)
+
+
+def _plain_block(environ: Any) -> tuple[views.Headers, bytes] | None:
+    return block.plain_block(environ.get("QUERY_STRING", "")) if _is_plain_get(environ) else None
+
+
 def _plain_page(environ: Any, origin: Origin, path: str) -> tuple[views.Headers, bytes, Answer] | None:
     """Return the answer to an unconditional GET of an ordinary page, or None to leave the request to Django."""
-    if environ["REQUEST_METHOD"] != "GET" or "HTTP_IF_NONE_MATCH" in environ or not path.endswith("/"):
+    if not (_is_plain_get(environ) and path.endswith("/")):
         return None
     if not path.isascii():  # WSGI gives UTF-8 bytes as Latin-1.
         path = get_path_info({"PATH_INFO": path})

@@ -14,9 +14,11 @@ from common.lanes import Lane
 from config import origin_host
 from config.guards import has_large_body
 from config.site_routes import READING, route_at
+from hosting import certificates
+from hosting.checks import proof
 from links.errors import StoreUnavailable
 from links.graph.urls import last_part, page_of_full_list
-from pages import full_list, reader, views
+from pages import block, full_list, reader, views
 from pages.origins import Origin, origin_of
 from pages.responses import expected
 from results import events
@@ -35,6 +37,7 @@ UNREADABLE = (BadRequest, MultiPartParserError, SuspiciousOperation, UnreadableP
 ADMIN_HOST_LANES = {
     "/healthz": Lane.PAGES,
     "/api/v1/links": Lane.PAGES,
+    "/api/v1/block.js": Lane.PAGES,
     "/static/": Lane.PAGES,
     "/metrics": Lane.METRICS,
     "/admin/": Lane.STAFF,
@@ -82,15 +85,26 @@ def route_by_host(get_response: View) -> View:
         destination, path = hosts.classify(origin.host, request.path_info)
         if destination is Destination.SHORT_LINK:
             return follow_short_link(request, path)
-        if destination is Destination.ADMIN:
-            lanes.require(next(lane for start, lane in ADMIN_HOST_LANES.items() if path.startswith(start)))
-            return get_response(request)
         if destination is Destination.ORIGIN_HOST:
             if path == origin_host.ROBOTS:
                 return origin_host.forbid_crawling()
             origin, path = origin_host.address_meant(path)
             request.path_info = path
-        return _answer_for_site(request, origin, path)
+        elif path == certificates.TLS_QUESTION and certificates.may_ask_on(origin.domain):
+            return certificates.answer(request)  # Caddy asks by plain HTTP, and follows no redirect to HTTPS.
+        if destination is Destination.ADMIN:
+            response = answer_for_admin_host(request, path)
+        else:
+            response = _answer_for_site(request, origin, path)
+        if challenge := request.META.get(proof.PROOF_IN_ENVIRON):
+            response[proof.PROOF_HEADER] = proof.sign(challenge, origin.domain, path)
+        return response
+
+    def answer_for_admin_host(request: HttpRequest, path: str) -> HttpResponseBase:
+        if path == block.BLOCK:  # It is asked for on every view of customers' websites, and needs no middleware.
+            return block.block(request)
+        lanes.require(next(lane for start, lane in ADMIN_HOST_LANES.items() if path.startswith(start)))
+        return get_response(request)
 
     return middleware
 

@@ -16,7 +16,6 @@ from .metrics import metrics
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("api/v1/links", api.links, name="links-api"),
-    path("api/v1/block", block.block, name="block"),
     path("api/v1/block.js", block.script, name="block-script"),
     path("api/v1/catalogue/", catalogue.urls),
     re_path(r"^api/v1/catalogue/", no_such_route),

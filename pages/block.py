@@ -25,9 +25,12 @@ from pages.edition import Edition
 from pages.origins import origin_named
 from pages.responses import HTML, etag_of, expected, revalidated, try_later
 from pages.structured_data import safe_in_script
+from pages.views import Headers
 
+BLOCK = "/api/v1/block"
 JSON = "application/json"
 MOST_CACHED_BYTES = 8 * 2**20
+_FOR_ANY_WEBSITE = [("Access-Control-Allow-Origin", "*"), ("X-Content-Type-Options", "nosniff")]
 
 
 class Block(NamedTuple):
@@ -46,7 +49,6 @@ class NoBlock(Exception):
         self.status = status
 
 
-@csrf_exempt
 @require_safe
 def block(request: HttpRequest) -> HttpResponse:
     """Answer `/api/v1/block?url=…` with HTML, or JSON, that any website may read."""
@@ -59,8 +61,19 @@ def block(request: HttpRequest) -> HttpResponse:
         response = try_later(
             _refusal(query, HTTPStatus.SERVICE_UNAVAILABLE, "The links cannot be read just now."), error
         )
-    response["Access-Control-Allow-Origin"] = "*"
+    for name, value in _FOR_ANY_WEBSITE:
+        response[name] = value
     return response
+
+
+def plain_block(query: str) -> tuple[Headers, bytes] | None:
+    """Return the headers and the body that `block` would give with 200, or None. This is for `config.handler`."""
+    try:
+        body, content_type, etag = block_for(query)
+    except (NoBlock, StoreUnavailable):
+        return None
+    headers = [("Content-Type", content_type), ("Content-Length", str(len(body))), ("ETag", etag)]
+    return [*headers, ("Cache-Control", "no-cache"), *_FOR_ANY_WEBSITE], body
 
 
 @csrf_exempt

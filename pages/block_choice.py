@@ -50,7 +50,7 @@ class KeywordRings(NamedTuple):
 
 
 def chosen_pages(edition: Edition, site: PublishedSite, address: str, most: int = SHOWN) -> list[int]:
-    """Return the first few of a site's pages for an address. `noindex` pages only fill the places that are left over."""
+    """Return a site's first few pages for an address. `noindex` pages only fill the places that are left over."""
     point = _scrambled(zlib.crc32(address.encode()) ^ site.seed)
     chosen = list(islice(_in_turns(edition, site, point, noindex=False), most))
     return chosen + list(islice(_in_turns(edition, site, point, noindex=True), most - len(chosen)))
