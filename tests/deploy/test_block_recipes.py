@@ -1,0 +1,199 @@
+"""Each recipe for the link block, as the "Set up" screen gives it, in the real program that it is written for."""
+
+import http.client
+import sys
+import tempfile
+import threading
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from django.test import Client
+
+from directories.models import Exclusion
+from hosting.block_recipes import block_recipes
+from tests.deploy.conftest import program
+from tests.deploy.web_servers import Apache, Nginx, WebServer, self_signed
+from tests.hosting.loopback import Reply, serving, through_django
+from tests.pages.helpers import HOSTILE, add, edit
+from tests.servers import free_port
+
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__")]
+
+SYSTEM_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
+PAGES = ["index.html", "contact.html", "café & more.html"]
+
+
+@pytest.fixture
+def documents():
+    """A folder that Apache's user may read."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+def write_pages(folder, lines):
+    for name in PAGES:
+        (folder / name).write_text(f"<main>{lines}</main>")
+
+
+def nginx(steps, port, documents, folder, certificate):
+    write_pages(documents, steps[1])
+    lines = steps[0].replace(SYSTEM_CERTIFICATES, str(certificate))
+    website = f"listen 127.0.0.1:{port}; root {documents}; proxy_set_header Host $host;"
+    return Nginx(folder, port, f"server {{ {website}\n{lines} }}")
+
+
+def apache(steps, port, documents, folder, certificate):
+    write_pages(documents, steps[1])
+    modules = Apache.load("mime", "dir", "include", "filter", "proxy", "proxy_http", "headers", "ssl")
+    website = f"DocumentRoot {documents}\nAddType text/html .html\nProxyPreserveHost On\n"
+    lines = steps[0].replace(SYSTEM_CERTIFICATES, str(certificate))
+    listen = f"TypesConfig /dev/null\nListen 127.0.0.1:{port}\n"
+    return Apache(folder, port, f"{modules}{listen}<VirtualHost *>\n{website}{lines}</VirtualHost>\n")
+
+
+class Php(WebServer):
+    """PHP's own server, showing every warning. The configuration is the script that answers all requests."""
+
+    def command(self):
+        options = ["-d", "display_errors=1", "-d", "error_reporting=-1"]
+        return [program("php"), *options, "-S", f"127.0.0.1:{self.port}", self.file]
+
+    def whole_configuration(self):
+        return self.configuration
+
+
+def php(steps, port, documents, folder, certificate):
+    return Php(folder, port, f"<main>{steps[0]}</main>", SSL_CERT_FILE=str(certificate))
+
+
+DJANGO_PROJECT = """
+from wsgiref.simple_server import make_server
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.shortcuts import render
+from django.urls import re_path
+
+engine = {"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}
+engine["OPTIONS"] = {"context_processors": ["django.template.context_processors.request"]}
+settings.configure(ROOT_URLCONF=__name__, INSTALLED_APPS=["shop"], TEMPLATES=[engine], ALLOWED_HOSTS=["*"])
+urlpatterns = [re_path("", lambda request: render(request, "index.html"))]
+make_server("127.0.0.1", PORT, get_wsgi_application()).serve_forever()
+"""
+
+
+class Django(WebServer):
+    def command(self):
+        return [sys.executable, self.file]
+
+    def whole_configuration(self):
+        return self.configuration
+
+
+def django(steps, port, documents, folder, certificate):
+    for name in ("templates", "templatetags"):
+        (folder / "shop" / name).mkdir(parents=True)
+    (folder / "shop/templatetags/linkloom.py").write_text(steps[0])
+    write_pages(folder / "shop/templates", steps[1])
+    return Django(folder, port, DJANGO_PROJECT.replace("PORT", str(port)), SSL_CERT_FILE=str(certificate))
+
+
+class Linkloom:
+    """The real views, or a fault that stands between them and the website."""
+
+    def __init__(self):
+        self.fault, self.requests, self.released = None, [], threading.Event()
+
+    def __call__(self, request):
+        self.requests.append(request)
+        if self.fault == "stall":
+            self.released.wait(60)
+        return self.fault if isinstance(self.fault, Reply) else through_django(request)
+
+
+@contextmanager
+def linkloom_at(certificate=None):
+    linkloom = Linkloom()
+    with serving(linkloom, certificate) as port:
+        linkloom.address = f"{'https' if certificate else 'http'}://localhost:{port}"
+        try:
+            yield linkloom
+        finally:
+            linkloom.released.set()
+
+
+def lines_of(name, linkloom):
+    return [step.lines for step in block_recipes("acme.example", linkloom.address)[name].steps]
+
+
+def served(path):
+    return Client().get("/api/v1/block", {"url": f"https://acme.example{path}"}, HTTP_HOST="localhost").text.strip()
+
+
+@pytest.mark.parametrize("website", [nginx, apache, php, django])
+def test_a_recipe_includes_the_block_or_nothing(website, cast, build, documents, tmp_path):
+    edit(cast.acme, name=f"{HOSTILE} <!--#echo var='DOCUMENT_URI' -->")
+    build()
+    port, certificate = free_port(), self_signed(tmp_path / "linkloom.pem", "localhost")
+
+    def included(target):
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=20)) as connection:
+            private = {"Cookie": "private=1", "Authorization": "Basic private", "Accept-Encoding": "gzip"}
+            connection.request("GET", target, headers={"Host": "www.acme.example", **private})
+            response = connection.getresponse()
+            page = response.read().decode()
+        assert (response.status, page[:6], page[-7:]) == (200, "<main>", "</main>"), page
+        return page[6:-7].strip()
+
+    with linkloom_at(certificate) as linkloom:
+        server = website(lines_of(website.__name__, linkloom), port, documents, tmp_path / "website", certificate)
+        with server:
+            for path in ("/", "/contact.html", quote("/café & more.html", "/&")):
+                assert included(path) == served(path) != "", path
+            assert included("/contact.html?private=1&url=https://bolt.example/&format=json") == served("/contact.html")
+            assert [request for request in linkloom.requests if "private" in f"{request.path}{request.headers}"] == []
+
+            assert "/plumber/" in included("/")
+            add(Exclusion, customer=cast.acme, keyword=cast.plumber)
+            assert included("/") == served("/")
+            assert "/plumber/" not in included("/")
+
+            # Apache has no way to drop the body of a redirect. Linkloom's own have none.
+            moved = Reply(301, b"" if website is apache else b"Moved", {"Location": "/api/v1/block"})
+            for linkloom.fault in (Reply(502, b"Bad Gateway"), Reply(503, b"Busy"), moved, "stall"):
+                assert included("/") == "", linkloom.fault
+            linkloom.fault = None
+            assert included("/") == served("/")
+            edit(cast.acme, status="quit")
+            assert included("/") == ""
+
+
+@pytest.fixture
+def built(cast, build):
+    build()
+
+
+def test_the_script_fills_its_place_or_leaves_it_empty(built, browser):
+    def website(request):
+        [lines] = lines_of("script", linkloom)
+        bodies = {"/framed": '<iframe src="/contact"></iframe>', "/bare": lines.partition("\n")[2]}
+        return Reply(200, f"<!doctype html><main>{bodies.get(request.path, lines)}</main>".encode())
+
+    with linkloom_at() as linkloom, serving(website) as port:
+        page, errors = browser.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        for path in ("/contact", "/bare"):
+            page.goto(f"http://builder.localhost:{port}{path}")
+            page.wait_for_selector("main nav")
+            assert page.locator("main nav").evaluate("nav => nav.outerHTML") == served(path)
+        page.goto(f"http://builder.localhost:{port}/framed")
+        assert page.frame_locator("iframe").locator("a").first.get_attribute("target") == "_top"
+
+        # The browser has the script in its cache, so the faults meet only its request for the block.
+        for linkloom.fault in (Reply(503, b"Busy", {"Access-Control-Allow-Origin": "*"}), Reply(502, b"Bad Gateway")):
+            page.goto(f"http://builder.localhost:{port}/contact", wait_until="networkidle")
+            assert "/block?url=" in linkloom.requests[-1].path
+            assert page.inner_text("main") == ""
+        assert errors == []
