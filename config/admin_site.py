@@ -86,13 +86,17 @@ class LinkloomAdminSite(admin.AdminSite):
     def index(self, request: Any, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         from apis.models import ApiKey
         from enquiries.models import count_troubles
+        from hosting.admin import checks as site_checks
         from links.admin.dashboard import dashboard
+        from links.admin.urls import VIEW
 
         context = {"title": "Dashboard", **dashboard(request)}
         keys_screen: Any = self.get_model_admin(ApiKey)
         context["exempt_keys"] = keys_screen.count_exempt(request)
         if request.user.has_perm("enquiries.view_enquiry"):
             context["troubled_enquiries"] = count_troubles()
+        if request.user.has_perm(VIEW):
+            context["site_checks"] = site_checks.summary()
         return super().index(request, {**context, **(extra_context or {})})
 
 

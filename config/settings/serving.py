@@ -32,5 +32,7 @@ if ORIGIN_HOST and ORIGIN_HOST in (*ADMIN_HOSTS, SHORT_DOMAIN):
         f"ORIGIN_HOST ({ORIGIN_HOST}) serves only customers' proxies, so it cannot be SHORT_DOMAIN or in ADMIN_HOSTS."
     )
 
+CHECK_PRIVATE_ADDRESSES = flag("CHECK_PRIVATE_ADDRESSES")
+
 # With no proxy to overwrite it, the header is whatever the client says.
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if TRUSTED_PROXIES else None

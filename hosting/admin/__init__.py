@@ -12,6 +12,7 @@ from directories.admin import site_panels
 from directories.domains import is_released
 from directories.models import Site
 from directories.pages_urls import display_pages_url
+from hosting.models import SiteCheck
 
 
 def may_set_up(request: HttpRequest, site: Site) -> bool:
@@ -20,7 +21,16 @@ def may_set_up(request: HttpRequest, site: Site) -> bool:
 
 
 def urls(admin_site: AdminSite) -> list[URLPattern]:
-    return [path("hosting/<int:site_id>/", admin_site.admin_view(_set_up), name="hosting_set_up")]
+    return [
+        path("hosting/<int:site_id>/", admin_site.admin_view(_set_up), name="hosting_set_up"),
+        path("hosting/checks/", admin_site.admin_view(_check_list), name="hosting_checks"),
+    ]
+
+
+def _check_list(request: HttpRequest) -> HttpResponse:
+    from hosting.admin.checks import check_list
+
+    return check_list(request)
 
 
 def _set_up(request: HttpRequest, site_id: int) -> HttpResponse:
@@ -36,6 +46,7 @@ def _panel(request: HttpRequest, site: Site) -> str:
     if not site.has_pages or is_released(site.domain):
         return ""
     context = {"site": site, "home": display_pages_url(page_url(site)), "may_set_up": may_set_up(request, site)}
+    context["check"] = SiteCheck.objects.current().filter(site=site).first()
     return render_to_string("admin/hosting/panel.html", context)
 
 

@@ -16,7 +16,8 @@ from directories.models import Site
 from directories.pages_urls import display_pages_url
 from hosting import proxies
 from hosting.admin import may_set_up
-from hosting.models import ProxySecret, new_secret
+from hosting.admin.block import block_section
+from hosting.models import ProxySecret, SiteCheck, new_secret
 from hosting.proxies import Folder, Upstream
 from links.graph.urls import page_url
 
@@ -67,6 +68,8 @@ def set_up(request: HttpRequest, site_id: int) -> HttpResponse:
         "sitemap": page_url(site, "/sitemap.xml"),
         "former_folders": _former_folders(site),
         "linkloom_host": proxies.default_upstream().host,
+        "link_block": block_section(request, site),
+        "check": SiteCheck.objects.current().filter(site=site).first(),
         **_proxy_section(request, site),
     }
     return TemplateResponse(request, "admin/hosting/set_up.html", context)
