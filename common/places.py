@@ -1,6 +1,7 @@
 """When two spellings name the same town. It imports no Django.
 
 Rule P1 finds a branch's own town with this, so a change here can move pages: raise `links.plan.VERSION` with it.
+It also needs a migration that fills `Locality.indexed_name` again.
 """
 
 import re

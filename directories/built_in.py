@@ -13,7 +13,7 @@ from .gazetteer import NamedPlace, as_place
 from .geography.borders import country_of_locality
 from .geography.towns import SAME_TOWN_MILES
 from .history import IMPORT_SOURCE
-from .models import Branch, Change
+from .models import Branch, Change, Locality
 
 
 def arriving_towns(country: str, localities: Sequence[Values]) -> list[NamedPlace]:
@@ -28,6 +28,12 @@ def arriving_towns(country: str, localities: Sequence[Values]) -> list[NamedPlac
     towns = _without_those_present(gazetteer.towns(country), [as_place(locality) for locality in present])
     used_keys = {locality["key"] for locality in localities}
     return [town._replace(key=spare_key(town.key)) if town.key in used_keys else town for town in towns]
+
+
+def is_settled(country: str) -> bool:
+    """Say whether a glance shows that a country has a branch and a locality, so that no towns can arrive."""
+    some = Locality.objects.filter(country__in=[country, ""]).values()[:20]
+    return any(country_of_locality(as_place(one)) == country for one in some) and not has_no_branch(country)
 
 
 def spare_key(key: str) -> str:

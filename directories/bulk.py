@@ -73,9 +73,14 @@ def among(rows: models.QuerySet, field: str, values: Collection[Any] | None) -> 
         yield from rows.filter(**{f"{field}__in": ordered[start : start + IN_LIST_LIMIT]})
 
 
+def unless_many(values: Collection[Any]) -> Collection[Any] | None:
+    """Return the values for `among`, or `None` if they are so many that reading all rows is quicker."""
+    return values if len(values) <= MANY_ROWS else None
+
+
 def ids_by_key(rows: models.QuerySet, keys: Collection[str]) -> dict[str, int]:
-    """Return the row ids of these keys. For very many, one pass over the table is quicker, and gives others too."""
-    return dict(among(rows.values_list("key", "id"), "key", keys if len(keys) <= MANY_ROWS else None))
+    """Return the row ids of these keys, and perhaps of others."""
+    return dict(among(rows.values_list("key", "id"), "key", unless_many(keys)))
 
 
 def last_id(model: type[models.Model]) -> int:

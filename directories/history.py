@@ -84,11 +84,11 @@ def writing(author: Author) -> Iterator[Journal]:
             stamp = {"at": timezone.now(), "user": author.user[:150], "source": author.source[:200]}
             bulk.insert(Change, [entry | stamp for entry in journal.entries])
             # Robust, because a listener's failure must not make a committed write look refused.
-            transaction.on_commit(_announce, robust=True)
+            transaction.on_commit(lambda: _announce(journal), robust=True)
 
 
-def _announce() -> None:
-    catalogue_changed.send(sender=Change)
+def _announce(journal: Journal) -> None:
+    catalogue_changed.send(sender=Change, changes=journal.entries)
 
 
 def changes_since(moment: datetime | None) -> QuerySet[Change]:

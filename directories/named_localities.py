@@ -1,7 +1,7 @@
 """Reads and writes the towns that a branch names in place of a radius: `Austin, TX|Kyle, TX`."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from common.countries import is_united_states
 from common.distance import great_circle_miles
@@ -15,6 +15,7 @@ from .geography.addresses import Address, split_town
 from .geography.borders import Point, country_of_locality
 from .geography.regions import clean_state, countries_suggested_by
 from .geography.towns import Index, Towns, by_name
+from .known_localities import KnownLocalities
 from .values import clean_text
 
 MAX_NAMED_LOCALITIES = 1_000
@@ -24,12 +25,11 @@ WITH_KEY = re.compile(r".* #(.+)")  # Tells namesakes apart: "Fairview, TX #4690
 class NamedLocalities:
     """Finds localities by name, among the catalogue's and those that a branch's country is about to bring."""
 
-    def __init__(self, localities: Sequence[Values], towns: Towns) -> None:
+    def __init__(self, localities: KnownLocalities, towns: Towns) -> None:
         self._localities, self._towns = localities, towns
-        self._by_key = {locality["key"]: as_place(locality) for locality in localities}
-        self._inactive = {locality["key"] for locality in localities if not locality["active"]}
-        self._by_name: Index = by_name(place for key, place in self._by_key.items() if key not in self._inactive)
-        self._countries = {locality.get("country") for locality in localities if locality["built_in"]} | {""}
+        self._arriving: dict[str, NamedPlace] = {}  # By key.
+        self._arriving_by_name: Index = {}
+        self._countries = {""}  # Those whose arriving towns are known.
 
     def read(self, text: str, branch: Values) -> tuple[str, ...]:
         """Return the keys of the localities in a cell, sorted. Raise `InvalidValue` if any is unknown."""
@@ -46,9 +46,11 @@ class NamedLocalities:
 
     def write(self, keys: Collection[str], branch: Values) -> str:
         """Return the cell that `read` turns into these keys."""
+        if not all(map(self._with_key, keys)):
+            self._expect(branch["country"])
         names = []
-        for key in keys:
-            place = self._by_key[key]
+        for place in filter(None, map(self._with_key, keys)):
+            key = place.key
             name = re.sub("[|;]", " ", f"{place.name}, {place.state}")
             names.append(name if self._key_of(name, branch) == key else f"{name} #{key}")
         return "|".join(sorted(names))
@@ -59,13 +61,17 @@ class NamedLocalities:
             return
         self._countries.add(country)
         if has_no_branch(country):
-            for town in arriving_towns(country, self._localities):
-                self._by_key[town.key] = town
-                self._by_name[comparable_name(town.name)].append(town)
+            self._arriving |= {town.key: town for town in arriving_towns(country, self._localities.all)}
+            self._arriving_by_name = by_name(self._arriving.values())
+
+    def _with_key(self, key: str, *, must_be_active: bool = False) -> NamedPlace | None:
+        if stored := self._localities.with_key(key):
+            return as_place(stored) if stored["active"] or not must_be_active else None
+        return self._arriving.get(key)
 
     def _key_of(self, name: str, branch: Values) -> str:
         """Return the key of the locality that a name means, or nothing. Of namesakes, it is the nearest."""
-        if (match := WITH_KEY.fullmatch(name)) and match[1] in self._by_key:
+        if (match := WITH_KEY.fullmatch(name)) and self._with_key(match[1]):
             return match[1]
         home = branch["country"]
         town = split_town(Address(city=name), lambda reading: bool(self._find(reading, home)))
@@ -75,7 +81,8 @@ class NamedLocalities:
 
     def _find(self, town: Address, home: str) -> list[NamedPlace]:
         """Return the active localities that fit a name and state. Without a state, they are in the `home` country."""
-        namesakes = self._by_name.get(comparable_name(town.city), [])
+        namesakes = [as_place(one) for one in self._localities.named(town.city) if one["active"]]
+        namesakes += self._arriving_by_name.get(comparable_name(town.city), [])
         if town.state:
             countries = [home, "US", *countries_suggested_by(town.state)]
             spellings = {clean_state(town.state, country).casefold() for country in countries}
@@ -87,4 +94,4 @@ class NamedLocalities:
             return [place for place in namesakes if is_united_states(country_of_locality(place)) or not country]
         # Abroad, regions are spelt in many ways, and the gazetteer may have the town under its English name.
         keys = [place.key for place in self._towns.find(town.city, clean_state(town.state, country), country)]
-        return [self._by_key[key] for key in keys if key in self._by_key and key not in self._inactive]
+        return [place for key in keys if (place := self._with_key(key, must_be_active=True))]

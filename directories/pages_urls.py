@@ -83,6 +83,12 @@ def host_held(pages_url: str) -> str:
     return urlsplit(pages_url).netloc.removeprefix("www.") if pages_url else ""
 
 
+def domains_over(host: str) -> list[str]:
+    """Return a host and each domain above it. Only a site with one of these can hold the host, and they are indexed."""
+    labels = host.split(".")
+    return [".".join(labels[start:]) for start in range(len(labels) - 1)]
+
+
 def has_folder(pages_url: str) -> bool:
     """Say whether an address is below the root of its host."""
     return len(urlsplit(pages_url).path) > 1

@@ -1,7 +1,6 @@
 """Places the branches and directories of files and forms, among the catalogue's localities."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from .bulk import Values
@@ -11,11 +10,11 @@ from .geography.branch import COORDINATES, PLACE_CELLS, BranchPlacing
 from .geography.disagreements import against_country, wrong_sign
 from .geography.geocoding import Geocoder, Position, Warn
 from .geography.towns import Towns
-from .models import Locality
+from .known_localities import KnownLocalities
 from .named_localities import NamedLocalities
 from .values import check_position, clean_degrees, clean_text
 
-__all__ = ["PLACE_CELLS", "PLACE_CLEANERS", "Placer", "stored_localities"]
+__all__ = ["PLACE_CELLS", "PLACE_CLEANERS", "Placer"]
 
 # What a state, a ZIP code and a country mean depends on the other cells, so `place_branch` reads those.
 PLACE_CLEANERS: dict[str, Callable[[str], Any]] = {
@@ -29,20 +28,17 @@ PLACE_CLEANERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def stored_localities() -> list[Values]:
-    return [dict(locality) for locality in Locality.objects.order_by("id").values()]
-
-
 class Placer:
-    """Places the branches and directories of one form or one import.
+    """Places the branches and directories of one form, one write or one import.
 
-    `localities` is a function that returns the values of all localities. It is called once, and only if need be.
+    `planned` is a function that returns the values of all localities, for an import that changes them.
     """
 
-    def __init__(self, localities: Callable[[], Sequence[Values]] = stored_localities) -> None:
-        self._load_localities = localities
-        self._towns = Towns(lambda: self._localities)
+    def __init__(self, planned: Callable[[], Sequence[Values]] | None = None) -> None:
+        self._localities = KnownLocalities(planned)
+        self._towns = Towns(self._localities)
         self._geocoder = Geocoder(self._towns)
+        self._named = NamedLocalities(self._localities, self._towns)
 
     def place_branch(self, cells: Mapping[str, Any], stored: Values, warn: Warn, typed: bool = False) -> Values:
         """Return a branch's `PLACE_CELLS` and `placed_by` as they should be stored, or raise `InvalidValue`.
@@ -86,14 +82,6 @@ class Placer:
         if not is_around_us(point.mirrored()) or country_at(point.mirrored()) != "US":
             return ""
         country = country_at(point)
-        if country and any(country_of_locality(as_place(locality)) == country for locality in self._localities):
+        if country and any(country_of_locality(as_place(locality)) == country for locality in self._localities.all):
             return ""
         return wrong_sign(point, "the United States")
-
-    @cached_property
-    def _localities(self) -> Sequence[Values]:
-        return self._load_localities()
-
-    @cached_property
-    def _named(self) -> NamedLocalities:
-        return NamedLocalities(self._localities, self._towns)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from . import bulk
 from .domains import is_released
 from .models import FormerDomain, FormerPagesUrl, FormerSlug, Site
-from .pages_urls import default_home, host_held
+from .pages_urls import default_home, domains_over, host_held
 from .slugs import Slugged
 
 
@@ -37,28 +37,34 @@ def move_homes(old_values: Mapping[int, bulk.Values]) -> None:
     """
     if not old_values:
         return
-    holders: dict[str, int] = {}
+    sites = Site.objects.values("id", "domain", "pages_url", "hosting")
+    taken: dict[str, int] = {}  # The hosts that the changed sites have now.
     present, left = set(), set()
-    for site in Site.objects.values("id", "domain", "pages_url", "hosting"):
-        holders[site["domain"]] = holders[host_held(site["pages_url"])] = site["id"]
+    for site in bulk.among(sites, "id", bulk.unless_many(old_values)):
         if site["id"] in old_values:
+            taken[site["domain"]] = taken[host_held(site["pages_url"])] = site["id"]
             old = site | old_values[site["id"]]
             present.add(_home(site))
             # Between two default addresses, the former domain says it all.
             if (old["pages_url"] or site["pages_url"]) and old["hosting"] == Site.Hosting.PAGES:
                 left.add((_home(old), site["id"]))
+    holders = dict(taken)
+    for site in bulk.among(sites, "domain", {domain for url, _ in left for domain in domains_over(host_held(url))}):
+        holders[site["domain"]] = holders[host_held(site["pages_url"])] = site["id"]
 
     def redirects(url: str, site_id: int) -> bool:
         return url not in present and holders.get(host_held(url), site_id) == site_id
 
-    stored = {(url, site_id): pk for pk, url, site_id in FormerPagesUrl.objects.values_list("id", "url", "site")}
+    hosts = bulk.unless_many(taken.keys() | {host_held(url) for url, _ in left})
+    former_urls = bulk.among(FormerPagesUrl.objects.values_list("id", "url", "site"), "host", hosts)
+    stored = {(url, site_id): pk for pk, url, site_id in former_urls}
     bulk.delete(FormerPagesUrl.objects.all(), "pk", [pk for former, pk in stored.items() if not redirects(*former)])
     new = [former for former in sorted(left - stored.keys()) if redirects(*former)]
     rows = [{"url": url, "host": host_held(url), "site_id": site_id} for url, site_id in new]
     bulk.insert(FormerPagesUrl, [row for row in rows if not is_released(row["host"])])
-    former_domains = FormerDomain.objects.values_list("domain", "site")
-    taken = [domain for domain, site_id in former_domains if holders.get(domain, site_id) != site_id]
-    bulk.delete(FormerDomain.objects.all(), "domain", taken)
+    former_domains = bulk.among(FormerDomain.objects.values_list("domain", "site"), "domain", hosts)
+    lost = [domain for domain, site_id in former_domains if holders.get(domain, site_id) != site_id]
+    bulk.delete(FormerDomain.objects.all(), "domain", lost)
 
 
 def _home(site: bulk.Values) -> str:

@@ -5,11 +5,11 @@ from django.apps import AppConfig
 from directories.signals import catalogue_changed, publication_wanted
 
 
-def _withdraw(**signal: Any) -> None:
+def _withdraw(changes: list[dict[str, Any]], **signal: Any) -> None:
     """Publish the withdrawn set. The import waits until now, so that `django.setup()` does not load NumPy."""
-    from links.pagestore.withdrawn import on_catalogue_changed
+    from links.pagestore.withdrawn_changes import on_catalogue_changed
 
-    on_catalogue_changed()
+    on_catalogue_changed(changes)
 
 
 def _tell_what_is_published(**signal: Any) -> object:

@@ -1,9 +1,8 @@
 """Finds towns by name: among the catalogue's localities, then in the gazetteer, then among the US postal towns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from common.countries import is_united_states
 from common.distance import great_circle_miles
@@ -53,14 +52,24 @@ def postal_namesakes(namesakes: list[NamedPlace]) -> list[NamedPlace]:
     return agreeing or namesakes
 
 
+class Localities(Protocol):
+    """Where the values of the catalogue's localities are looked up."""
+
+    def named(self, name: str) -> Sequence[Mapping[str, Any]]: ...
+
+    def at(self, latitude: float, longitude: float) -> Sequence[Mapping[str, Any]]: ...
+
+
+# By country, the gazetteer's list and an index of it. They outlive a form or a write, as the list itself does.
+_gazetteers: dict[str, tuple[list[NamedPlace], Index]] = {}
+
+
 class Towns:
-    """Finds towns, loading each source only when it is first needed.
+    """Finds towns, loading each source only when it is first needed."""
 
-    `localities` is a function that returns the values of the catalogue's localities.
-    """
-
-    def __init__(self, localities: Callable[[], Iterable[Mapping[str, Any]]]) -> None:
+    def __init__(self, localities: Localities) -> None:
         self._localities = localities
+        self._own: Index = {}  # By a name as it was typed.
         self._gazetteers: dict[str, Index] = {}
         self._other_names: dict[str, Index] = {}
 
@@ -92,16 +101,19 @@ class Towns:
             fits_by_state = not place.country and place.state.casefold() == state.casefold()
             return not country or fits_by_state or country_of_locality(place) == country
 
-        return _in_state(list(filter(is_in_country, self._own.get(comparable_name(city), []))), state, country)
+        return _in_state(list(filter(is_in_country, self._own_named(city))), state, country)
 
     def in_gazetteer(self, city: str, country: str) -> list[NamedPlace]:
         if country not in self._gazetteers:
-            self._gazetteers[country] = by_name(gazetteer.places(country))
+            places = gazetteer.places(country)
+            if country not in _gazetteers or _gazetteers[country][0] is not places:
+                _gazetteers[country] = places, by_name(places)
+            self._gazetteers[country] = _gazetteers[country][1]
         return self._gazetteers[country].get(comparable_name(city), [])
 
     def has_built_in_at(self, point: Point) -> bool:
         """Say whether one of the catalogue's built-in localities is exactly there."""
-        return point in self._built_in_points
+        return any(one["built_in"] for one in self._localities.at(*point))
 
     def _abroad(self, city: str, state: str, country: str) -> list[NamedPlace]:
         """Return the gazetteer's places of this name, and those also known by it, as Munich is by München.
@@ -122,15 +134,12 @@ class Towns:
                     index[name].append(place)
         return self._other_names[country]
 
-    @cached_property
-    def _own(self) -> Index:
-        """The active localities, but not the built-in ones abroad: no customer may depend on another's arrival."""
-        active = (locality for locality in self._localities() if locality["active"])
-        return by_name(as_place(one) for one in active if not one["built_in"] or one["country"] in ("", "US"))
-
-    @cached_property
-    def _built_in_points(self) -> set[Point]:
-        return {Point(one["latitude"], one["longitude"]) for one in self._localities() if one["built_in"]}
+    def _own_named(self, city: str) -> list[NamedPlace]:
+        """Return active localities, but not the built-in ones abroad: no customer may depend on another's arrival."""
+        if city not in self._own:
+            active = [one for one in self._localities.named(city) if one["active"]]
+            self._own[city] = [as_place(one) for one in active if not one["built_in"] or one["country"] in ("", "US")]
+        return self._own[city]
 
 
 def _in_state(places: list[NamedPlace], state: str, country: str) -> list[NamedPlace]:

@@ -10,6 +10,7 @@ from ..history import Journal
 from ..models import Branch, Category, Customer, Keyword, Locality, OptOut, Site
 from ..models.branches import branch_label
 from ..models.history import BOOKKEEPING
+from ..models.places import indexed_name
 from ..redirects import Move, move_domains, move_homes, move_slugs
 from .branch_values import BRANCH_VALUES
 from .plan import Edit, ImportPlan
@@ -139,6 +140,8 @@ def _columns(edit: Edit, category_ids: dict[str, int]) -> bulk.Values:
     values = {name: value for name, value in edit.new.items() if name not in RELATIONS}
     if edit.kind == "customer":
         values = {name: value for name, value in values.items() if name not in BRANCH_VALUES}
+    if edit.kind == "locality" and "name" in values:
+        values["indexed_name"] = indexed_name(values["name"])
     if "category" in edit.new:
         values["category_id"] = category_ids.get(edit.new["category"])
     return values

@@ -5,13 +5,13 @@ one that it lies in.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from common.countries import clean_country, country_name
 from common.distance import great_circle_miles
 from common.places import comparable_name
 
-from ..built_in import arriving_towns, is_same_town, spare_key
+from ..built_in import arriving_towns, is_same_town, is_settled, spare_key
 from ..bulk import Values
 from ..errors import InvalidValue
 from ..gazetteer import NamedPlace, as_place
@@ -19,8 +19,9 @@ from ..geography.borders import country_of_locality
 from ..geography.disagreements import locality_against_position
 from ..geography.regions import clean_locality_state, us_state
 from ..geography.towns import SAME_TOWN_MILES, postal_namesakes
+from ..known_localities import stored_localities
 from ..models import Locality
-from ..placing import Placer, stored_localities
+from ..placing import Placer
 from ..slugs import assign_slugs, locality_claim, locality_slug
 from ..values import check_position, clean_degrees, clean_id_cell, clean_population, clean_text
 from .files import Sheet
@@ -41,7 +42,14 @@ CLEANERS: Cleaners = {
 
 def import_placer(plan: ImportPlan) -> Placer:
     """Return a placer that knows the localities as they will be once the plan is applied."""
-    return Placer(lambda: _planned_localities(plan))
+    return Placer(changed_localities(plan))
+
+
+def changed_localities(plan: ImportPlan) -> Callable[[], list[Values]] | None:
+    """Return a function that gives all localities as they will be, or `None` if the plan leaves them as stored."""
+    if any(edit.kind == "locality" for edit in plan.edits):
+        return lambda: _planned_localities(plan)
+    return None
 
 
 def plan_gazetteer(plan: ImportPlan, countries: Collection[str]) -> None:
@@ -49,6 +57,8 @@ def plan_gazetteer(plan: ImportPlan, countries: Collection[str]) -> None:
     # A branch at sea has no country. It needs some localities, and any will do.
     countries = {country for country in countries if country or not _has_localities(plan)}
     for country in sorted({country or "US" for country in countries}):
+        if not changed_localities(plan) and is_settled(country):
+            continue
         if Locality.objects.filter(built_in=True, country=country).exists():
             continue
         if towns := arriving_towns(country, _planned_localities(plan)):

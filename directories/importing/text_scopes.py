@@ -15,9 +15,11 @@ from ..bulk import Values, among
 from ..domains import clean_domain
 from ..errors import InvalidValue
 from ..geography.regions import clean_state
-from ..models import FormerDomain, Keyword, Locality, Site
+from ..known_localities import KnownLocalities
+from ..models import FormerDomain, Keyword, Site
 from ..named_localities import WITH_KEY
 from ..values import clean_id_cell, clean_text
+from .localities import changed_localities
 from .plan import ImportPlan
 
 _CHOICES_LISTED = 4
@@ -79,7 +81,7 @@ class ScopeFinder:
         if not text:
             return ANY
         with_key = WITH_KEY.fullmatch(text)
-        exact = self._locality_by_key.get(text) or self._locality_by_key.get(with_key[1] if with_key else "")
+        exact = self._localities.with_key(text) or (with_key and self._localities.with_key(with_key[1]))
         found = [exact] if exact else self._localities_called(text)
         if not found:
             raise InvalidValue(f"no locality has the name or id “{text[:80]}”; write it like “Austin, TX”")
@@ -90,7 +92,7 @@ class ScopeFinder:
 
     def locality_cell(self, key: str) -> str:
         """Return the cell that `locality` reads as the locality with this key."""
-        town = _town(self._locality_by_key[key])
+        town = _town(self._localities.with_key(key) or {})
         with suppress(InvalidValue):
             if self.locality(town).key == key:
                 return town
@@ -102,12 +104,12 @@ class ScopeFinder:
 
     def _localities_called(self, text: str) -> list[Values]:
         """Return the localities that a slug or a name fits, largest first. Inactive ones count if no other does."""
-        if text in self._locality_by_slug:
-            return [self._locality_by_slug[text]]
-        found = self._localities_by_name.get(comparable_name(text), [])
+        if with_slug := self._localities.with_slug(text):
+            return [with_slug]
+        found = self._named(text)
         for separator in ", ":
             name, _, state = text.rpartition(separator)
-            namesakes = self._localities_by_name.get(comparable_name(name), [])
+            namesakes = self._named(name)
             found = found or [one for one in namesakes if _is_in_state(one, state.strip())]
         found = [one for one in found if one["active"]] or found
         return sorted(found, key=lambda one: (-one.get("population", 0), one["key"]))
@@ -184,20 +186,11 @@ class ScopeFinder:
         }
 
     @cached_property
-    def _locality_by_key(self) -> dict[str, Values]:
-        return {one["key"]: one for one in self._as_planned(map(dict, Locality.objects.values()), "locality")}
+    def _localities(self) -> KnownLocalities:
+        return KnownLocalities(changed_localities(self._plan))
 
-    @cached_property
-    def _locality_by_slug(self) -> dict[str, Values]:
-        return {one["slug"]: one for one in self._locality_by_key.values()}
-
-    @cached_property
-    def _localities_by_name(self) -> dict[str, list[Values]]:
-        localities = defaultdict(list)
-        for locality in self._locality_by_key.values():
-            if name := comparable_name(locality["name"]):
-                localities[name].append(locality)
-        return localities
+    def _named(self, name: str) -> list[Values]:
+        return self._localities.named(name) if comparable_name(name) else []
 
 
 def _town(locality: Values) -> str:

@@ -6,7 +6,7 @@ from django.db import models
 
 # What the importer remembers about a row. Staff neither set nor see these.
 BOOKKEEPING = frozenset(
-    {"built_in", "implied", "linked_hosts", "locality_keys", "placed_by", "time_zone", "went_missing"}
+    {"built_in", "implied", "indexed_name", "linked_hosts", "locality_keys", "placed_by", "time_zone", "went_missing"}
 )
 
 

@@ -3,10 +3,13 @@
 Their row ids are packed into page ids, so rows are retired, never deleted.
 """
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 
 from common.constraints import PortableCheck
+from common.places import comparable_name
 
 ON_EARTH = Q(latitude__gte=-90, latitude__lte=90, longitude__gte=-180, longitude__lte=180)
 
@@ -70,6 +73,11 @@ class Keyword(models.Model):
         return self.phrase
 
 
+def indexed_name(name: str) -> str:
+    """Return the `Locality.indexed_name` for a name."""
+    return comparable_name(name)[:100]
+
+
 class Locality(models.Model):
     """A town or city that customers can serve."""
 
@@ -83,6 +91,8 @@ class Locality(models.Model):
     population = models.PositiveIntegerField(default=0)
     active = models.BooleanField(default=True, help_text="No customer serves an inactive locality.")
     built_in = models.BooleanField(default=False, editable=False)  # From the gazetteer, not from a file.
+    # The same for "St. Louis" and "Saint Louis". Indexed to place one address without reading every locality.
+    indexed_name = models.CharField(max_length=100, blank=True, db_index=True, editable=False)
 
     class Meta:
         verbose_name_plural = "localities"
@@ -93,6 +103,10 @@ class Locality(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name}, {self.state}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.indexed_name = indexed_name(self.name)
+        super().save(*args, **kwargs)
 
 
 class FormerSlug(models.Model):

@@ -10,6 +10,7 @@ from ..errors import InvalidValue
 from ..importing.keywords import load_keywords
 from ..importing.stored_sites import load_sites
 from ..models import Category, Site
+from ..pages_urls import domains_over
 from ..values import clean_text
 
 
@@ -50,11 +51,11 @@ def load_related(
     return Related(load_sites(keywords, row_ids) if row_ids else [], keywords)
 
 
-def _domains_of(address: str) -> Iterator[str]:
-    """Yield the domain of a web address, and each domain above it, whose site may keep its pages there."""
-    with suppress(ValueError):
-        labels = clean_domain(address).split(".")
-        yield from (".".join(labels[start:]) for start in range(len(labels) - 1))
+def _domains_of(address: str) -> list[str]:
+    try:
+        return domains_over(clean_domain(address))
+    except InvalidValue:
+        return []
 
 
 def _items_in(cells: Iterable[str]) -> Iterator[str]:

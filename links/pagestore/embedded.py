@@ -133,6 +133,14 @@ class EmbeddedStore(PageStore):
             for name, value in records.items():
                 transaction.put(_lmdb_key_of(name), value)
 
+    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes) -> bool:
+        with self._transaction(write=True) as transaction:
+            if transaction.get(_lmdb_key_of(name)) != seen:
+                return False
+            for record_name, value in records.items():
+                transaction.put(_lmdb_key_of(record_name), value)
+        return True
+
     def delete(self, *names: str) -> None:
         with self._transaction(write=True) as transaction:
             for name in names:

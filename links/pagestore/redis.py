@@ -199,6 +199,19 @@ class RedisStore(PageStore):
         with self._as_refusals():
             self.client.mset({PREFIX + name: value for name, value in records.items()})
 
+    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes) -> bool:
+        with self._as_refusals(), self.client.pipeline() as transaction:
+            transaction.watch(PREFIX + name)
+            if transaction.get(PREFIX + name) != seen:
+                return False
+            transaction.multi()
+            transaction.mset({PREFIX + record_name: value for record_name, value in records.items()})
+            try:
+                transaction.execute()
+            except WatchError:
+                return False
+        return True
+
     def delete(self, *names: str) -> None:
         with self._as_refusals():
             self.client.unlink(*(PREFIX + name for name in names))

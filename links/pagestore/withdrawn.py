@@ -5,8 +5,7 @@ reason it carries the aliases of renamed rows, which must outlive a rollback too
 """
 
 import hashlib
-import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from directories.models import Branch, Customer, Exclusion, FormerDomain, FormerPagesUrl, FormerSlug, OptOut, Site
-from links.errors import StoreUnavailable
 from links.graph import ids
 from links.graph.dictionary import Dictionary
 from links.graph.formats import Format
@@ -25,8 +23,6 @@ from links.graph.shown_branches import ShownBranches
 from links.graph.urls import page_url
 from links.pagestore import page_store
 from links.pagestore.base import WITHDRAWN, WITHDRAWN_STAMP
-
-logger = logging.getLogger(__name__)
 
 # The document holds lists of rows. Raise the number with any new list or column. A new column goes at the end of
 # its row's class, with a default. A list that an older document lacks reads as empty.
@@ -157,15 +153,20 @@ class WithdrawnFromBuild(Withdrawn):
         return excluded | self.branches.unserved(customer) if customer in self.branches.reduced else excluded
 
 
-def exclusions() -> list[ExclusionRow]:
-    """Read every exclusion from the catalogue, in a fixed order."""
-    rows = Exclusion.objects.values_list("customer", "keyword", "locality")
+def _of(sites: Collection[int] | None, rows: Any, column: str) -> QuerySet:
+    """Keep the rows whose `column` is one of these sites, or all if that is `None`."""
+    return rows.all() if sites is None else rows.filter(**{f"{column}__in": sites})
+
+
+def exclusions(sites: Collection[int] | None = None) -> list[ExclusionRow]:
+    """Read every exclusion from the catalogue, or those of some sites, in a fixed order."""
+    rows = _of(sites, Exclusion.objects, "customer").values_list("customer", "keyword", "locality")
     return sorted(ExclusionRow(customer, keyword or 0, locality or 0) for customer, keyword, locality in rows)
 
 
-def _opt_outs() -> list[OptOutRow]:
+def _opt_outs(sites: Collection[int] | None) -> list[OptOutRow]:
     """Read the opt-outs that are in force or still to come, in a fixed order."""
-    not_ended = OptOut.objects.not_ended(timezone.localdate()).order_by("id")
+    not_ended = _of(sites, OptOut.objects.not_ended(timezone.localdate()), "customer").order_by("customer_id", "id")
     rows = not_ended.values_list("customer", "directory", "direction", "starts_on", "ends_on")
     return [
         OptOutRow(customer, directory or ALL_DIRECTORIES, direction, _as_text(starts_on), _as_text(ends_on))
@@ -177,23 +178,19 @@ def _as_text(day: date | None) -> str | None:
     return day.isoformat() if day else None
 
 
-def _aliases() -> dict[str, list[Any]]:
-    """Read the former and the present names of each renamed row. Return the lists by their name in `Aliases`."""
+def _domains(sites: Collection[int] | None) -> list[tuple[str, int]]:
+    """Read the former and the present domains of each site that has moved."""
+    moves = _of(sites, FormerDomain.objects, "site").values_list("site", "domain", "site__domain", "site__pages_url")
     # A domain stands for its root, where a site with a `pages_url` has no pages.
-    moves = FormerDomain.objects.values_list("site", "domain", "site__domain", "site__pages_url")
-    return {
-        "domains": _names((site, former, former if url else present) for site, former, present, url in moves),
-        "pages_hosts": _pages_hosts(),
-        "keyword_slugs": _names(FormerSlug.objects.values_list("keyword", "slug", "keyword__slug")),
-        "locality_slugs": _names(FormerSlug.objects.values_list("locality", "slug", "locality__slug")),
-    }
+    return _names((site, former, former if url else present) for site, former, present, url in moves)
 
 
-def _pages_hosts() -> list[tuple[str, HostUse]]:
+def _pages_hosts(sites: Collection[int] | None) -> list[tuple[str, HostUse]]:
     """Read the former and the present homes of each site whose `pages_url` has changed, by host."""
-    moved = Site.objects.filter(pk__in=FormerPagesUrl.objects.values("site"), hosting=Site.Hosting.PAGES)
+    former = _of(sites, FormerPagesUrl.objects, "site")
+    moved = Site.objects.filter(pk__in=former.values("site"), hosting=Site.Hosting.PAGES)
     present = [(page_url(site), site.pk) for site in moved.only("domain", "pages_url")]
-    return sorted(uses_by_host(sorted(present) + sorted(FormerPagesUrl.objects.values_list("url", "site"))).items())
+    return sorted(uses_by_host(sorted(present) + sorted(former.values_list("url", "site"))).items())
 
 
 def _names(renamings: Iterable[tuple[int | None, str, str]]) -> list[tuple[str, int]]:
@@ -207,20 +204,34 @@ def _ids(rows: QuerySet) -> list[int]:
     return sorted(rows.values_list("id", flat=True))
 
 
-def current_document() -> bytes:
-    """Return the catalogue's withdrawn set, as the store should hold it."""
-    withdrawn = Customer.objects.exclude(status=Customer.Status.ACTIVE).filter(withdrawal_held=False)
-    closed = Branch.objects.filter(status=Branch.Status.CLOSED, withdrawal_held=False)
+def site_lists(sites: Collection[int] | None = None) -> dict[str, list[Any]]:
+    """Read the lists that are about sites, for all of them or for a few. `withdrawn_changes` must know each list."""
+    customers, branches = _of(sites, Customer.objects, "id"), _of(sites, Branch.objects, "customer")
+    closed = branches.filter(status=Branch.Status.CLOSED, withdrawal_held=False)
     customer_by_closed_branch = dict(closed.values_list("id", "customer"))
-    lists = {
-        "quit": _ids(withdrawn),
-        "exclusions": exclusions(),
-        "opt_outs": _opt_outs(),
+    return {
+        "quit": _ids(customers.exclude(status=Customer.Status.ACTIVE).filter(withdrawal_held=False)),
+        "exclusions": exclusions(sites),
+        "opt_outs": _opt_outs(sites),
         "closed_branches": sorted(customer_by_closed_branch),
         "with_closed_branches": sorted(set(customer_by_closed_branch.values())),
-        "hidden_branches": _ids(Branch.objects.filter(hide_address=True)),
+        "hidden_branches": _ids(branches.filter(hide_address=True)),
+        "domains": _domains(sites),
+        "pages_hosts": _pages_hosts(sites),
     }
-    return FORMAT.encode({**lists, **_aliases()})
+
+
+def current_document() -> bytes:
+    """Return the catalogue's withdrawn set, as the store should hold it."""
+    slugs = {
+        "keyword_slugs": _names(FormerSlug.objects.values_list("keyword", "slug", "keyword__slug")),
+        "locality_slugs": _names(FormerSlug.objects.values_list("locality", "slug", "locality__slug")),
+    }
+    return FORMAT.encode(site_lists() | slugs)
+
+
+def stamp_of(document: bytes) -> bytes:
+    return hashlib.blake2b(document, digest_size=8).hexdigest().encode()
 
 
 def publish_withdrawn() -> None:
@@ -232,15 +243,7 @@ def publish_withdrawn() -> None:
         # A newer set may withdraw things that this release knows nothing of. Replacing it would bring them back.
         FORMAT.refuse_newer_document(published or b"")
         document = current_document()
-        stamp = hashlib.blake2b(document, digest_size=8).hexdigest().encode()
+        stamp = stamp_of(document)
         if published == document and published_stamp == stamp:
             return
         store.put({WITHDRAWN: document, WITHDRAWN_STAMP: stamp})
-
-
-def on_catalogue_changed() -> None:
-    """Publish the withdrawn set after a save. If the store cannot take it, the keeper does so later."""
-    try:
-        publish_withdrawn()
-    except StoreUnavailable as error:
-        logger.warning("Saved, but links are not withdrawn until the page store is back. %s", error)

@@ -63,5 +63,5 @@ def load(run_import):
 def announcements(monkeypatch):
     """One item for each `catalogue_changed`. Other apps' listeners are silenced."""
     heard = []
-    monkeypatch.setattr(catalogue_changed, "send", lambda sender: heard.append(sender))
+    monkeypatch.setattr(catalogue_changed, "send", lambda sender, changes: heard.append(changes))
     return heard

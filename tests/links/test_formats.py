@@ -27,7 +27,8 @@ from links.nightly.sites import SiteState
 from links.pagestore import page_store
 from links.pagestore.base import FORMAT_NUMBER, MARK, NEWEST, POINTER, WITHDRAWN, WITHDRAWN_STAMP, dictionary_name
 from links.pagestore.withdrawn import FORMAT as WITHDRAWN_FORMAT
-from links.pagestore.withdrawn import Withdrawn, on_catalogue_changed, publish_withdrawn
+from links.pagestore.withdrawn import Withdrawn, publish_withdrawn
+from links.pagestore.withdrawn_changes import on_catalogue_changed
 from links.plan import planner
 from tests.links.published import command_output, exported, served
 from tests.pages.helpers import ACME, api, api_urls, get
@@ -296,7 +297,7 @@ def test_a_first_build_does_not_clear_a_newer_store(cast, make_newer):
 @uses_database
 def test_a_save_does_not_replace_a_newer_withdrawn_set(cast, caplog):
     newer_withdrawn_set()
-    on_catalogue_changed()
+    on_catalogue_changed([{"kind": "optout", "row_id": 1, "customer_id": 1, "old": {}, "new": {}}])
     assert page_store().get(WITHDRAWN_STAMP) == [b"newer"]
     assert "The withdrawn set is in format 99" in caplog.text
 

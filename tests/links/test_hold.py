@@ -71,10 +71,11 @@ def test_a_cut_off_file_withdraws_nobody_and_says_so(sync, gone, build, mailoutb
 
 
 def test_no_withdrawn_set_ever_names_a_held_customer(sync, monkeypatch):
-    before, documents = withdrawn.current_document(), []
-    monkeypatch.setattr(withdrawn, "publish_withdrawn", lambda: documents.append(withdrawn.current_document()))
+    before, documents, stamp_of = withdrawn.current_document(), set(), withdrawn.stamp_of
+    monkeypatch.setattr(withdrawn, "stamp_of", lambda document: documents.add(document) or stamp_of(document))
     sync(listing([0]))
-    assert documents == [before]
+    withdrawn.publish_withdrawn()
+    assert documents == {before}
 
 
 def test_builds_are_refused_during_a_hold_even_if_they_would_remove_little(sync, build, monkeypatch):

@@ -15,7 +15,7 @@ class TwoCustomers:
 
 
 def test_the_history_of_a_mass_opt_out_has_each_rules_id(listener, on_sql_server, monkeypatch):
-    monkeypatch.setattr(history, "_announce", lambda: None)
+    monkeypatch.setattr(history, "_announce", lambda journal: None)
     new_ids = iter([41, 42])
     listener.answers["FROM [directories_writelock]"] = [(1,)]
     listener.answers["SCOPE_IDENTITY"] = lambda _: [(next(new_ids),)]
