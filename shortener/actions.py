@@ -66,7 +66,8 @@ def _sheet_of_customers(
     sites = _selected(modeladmin, request, queryset)
     if not sites:
         return None
-    drafts = [writes.Draft(url_of(site), title=site.name, customer=site.key) for site in sites]
+    # The links get no title: it would name the customer to users who may not view customers.
+    drafts = [writes.Draft(url_of(site), customer=site.key) for site in sites]
     try:
         with transaction.atomic():
             writes.adopt(drafts, request.user.pk)

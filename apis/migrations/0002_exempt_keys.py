@@ -1,10 +1,12 @@
 """The shortener's API now asks for permissions. Keys that would stop working are exempt until staff decide."""
 
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import Q
 
 
-def exempt_keys(apps, schema_editor):
+def exempt_keys(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
     permissions = apps.get_model("auth", "Permission").objects.using(database)
     needed = permissions.filter(content_type__app_label="shortener", codename__in=["add_shortlink", "change_shortlink"])

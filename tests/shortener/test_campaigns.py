@@ -168,6 +168,7 @@ def test_the_admin_finds_edits_and_prints_campaign_links(staff, ann, acme):
     assert decoded(archive.read(image)) == f"http://localhost/s/{flyer.code}"
 
 
+@pytest.mark.slow
 def test_the_customers_action_keeps_printed_codes_and_knows_listings(staff, ann, acme, cast):
     printed = make(f"https://{acme.domain}/", ann)
     Customer.objects.filter(pk=cast.dune.pk).update(hosting="listing", domain="")
@@ -178,7 +179,10 @@ def test_the_customers_action_keeps_printed_codes_and_knows_listings(staff, ann,
     for _ in range(2):
         staff.post(CUSTOMERS, action)
     assert ShortLink.objects.get(customer_id=acme.pk) == printed
-    assert ShortLink.objects.exclude(pk=printed.pk).get().url == "https://social.example/dune"
+    assert ShortLink.objects.exclude(pk=printed.pk).values_list("url", "title").get() == (
+        "https://social.example/dune",
+        "",
+    )
     ann.user_permissions.remove(ann.user_permissions.get(codename="add_shortlink"))
     assert "You need the permission" in staff.post(CUSTOMERS, action, follow=True).text
 
