@@ -8,6 +8,7 @@ from django.core.handlers.wsgi import WSGIHandler, get_path_info
 
 from common import lanes
 from common.lanes import Lane
+from config import origin_host
 from config.hosts import Destination, HostClassifier
 from hosting.checks.proof import PROOF_IN_ENVIRON
 from links.errors import StoreUnavailable
@@ -32,6 +33,8 @@ class Handler(WSGIHandler):
         keeper.start()
         origin = origin_named(environ.get("HTTP_HOST", ""))
         destination, path = self.hosts.classify(origin.host, environ["PATH_INFO"])
+        if destination is Destination.ORIGIN_HOST:
+            destination, (origin, path) = Destination.SITE, origin_host.address_meant(path)
         if destination is Destination.SITE and (page := _plain_page(environ, origin, path)):
             headers, body, found = page
             events.page_served(environ, origin, found)

@@ -29,8 +29,9 @@ def ask(request, cast, build, settings, monkeypatch):
         return response.status_code, dict(response.headers), response.content
 
     def through_handler(host, target):
-        head = []
-        body = handler(RequestFactory().get(target, HTTP_HOST=host).environ, lambda *given: head.extend(given))
+        head, environ = [], RequestFactory().get(target, HTTP_HOST=host).environ
+        environ["PATH_INFO"] = environ["PATH_INFO"].encode().decode("latin-1")  # As a server gives it.
+        body = handler(environ, lambda *given: head.extend(given))
         return int(head[0][:3]), dict(head[1]), b"".join(body)
 
     return through_middleware if request.param == "middleware" else through_handler
