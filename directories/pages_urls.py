@@ -40,7 +40,7 @@ def clean_pages_url(text: str) -> str:
         raise InvalidValue(f"{shown} has a ? or a #; give only the host and the folder")
     try:
         url = URL(f"https://{address}")
-        folder = unquote(url.pathname, errors="strict")
+        folder = unicodedata.normalize("NFC", unquote(url.pathname, errors="strict"))
     except ValueError:
         raise not_an_address from None
     if url.port or url.username or url.password:

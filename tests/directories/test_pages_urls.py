@@ -36,7 +36,7 @@ def left():
         ("areas.acme.example", SUBDOMAIN),
         ("https://acme.example/Our Areas/v1.0", "https://acme.example/Our%20Areas/v1.0/"),
         ("https://bücher.example/st%c3%a4dte/%41/", "https://xn--bcher-kva.example/st%C3%A4dte/A/"),
-        ("https://acme.example/index.php/städte", "https://acme.example/index.php/st%C3%A4dte/"),
+        ("https://acme.example/index.php/sta\u0308dte", "https://acme.example/index.php/st%C3%A4dte/"),
     ],
 )
 def test_an_address_has_one_stored_spelling(typed, cleaned):
