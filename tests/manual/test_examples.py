@@ -19,6 +19,7 @@ from benchmarks.http import serve
 from tests.installation import ROOT
 from tests.manual.blocks import BLOCKS, Example
 from tests.pages.helpers import api_urls, get, locations, override
+from tests.servers import wait_until
 
 NOT_CODE = {"", "text"}  # Diagrams, formulas and printed output.
 EXCUSED = {
@@ -294,17 +295,10 @@ def test_curl_gets_a_page_its_links_and_the_health(preview, links_api, health, n
     assert without_numbers(network.curl(server, command)) == without_numbers(shown)
 
 
-ISSUE_A_KEY = """
-from django.contrib.auth.models import User
-from apis.keys import issue
-from apis.models import ApiKey
-print(issue(ApiKey(name="example", owner=User.objects.create_superuser("ann"))))
-"""
-
-
 @runs(call=Example("sh", "/api/v1/shortener/links"), shown=Example("json", "short_url"))
 def test_curl_makes_the_short_link_that_is_shown(call, shown, network, server):
-    key = network.linkloom.run("shell", "-v0", "-c", ISSUE_A_KEY).stdout.strip()
+    network.run("python manage.py createsuperuser --noinput --username=ann --email=a@b.example")
+    key = network.run("python manage.py create_api_key ann").strip()
     answer = json.loads(network.curl(server, call.text, KEY=key))
     assert answer == {**json.loads(shown.text), "created_at": answer["created_at"]}
 
@@ -323,3 +317,25 @@ def test_the_backup_command_makes_a_dated_folder(backup, network, tmp_path):
     assert " /var/" not in script.replace(str(tmp_path), ""), "The example names a real folder."
     network.run(script)
     assert len(list(tmp_path.glob("linkloom-*/catalogue.sqlite3"))) == 1
+
+
+@runs(
+    adding=Example("sh", "create_api_key crm"),
+    changing=Example("sh", "If-Match"),
+    batch=Example("console", "$API/batch"),
+)
+def test_curl_drives_the_catalogue(adding, changing, batch, network, server):
+    """It comes last, because it changes the network that the other tests share."""
+    network.run("python manage.py createsuperuser --noinput --username=crm --email=crm@b.example")
+    command, shown = typed_and_printed(batch)
+    printed = network.curl(server, "\n".join([adding.text, changing.text, command]) + '\necho; echo "$KEY"')
+    answers, key = printed.split("\n")[:2]
+    assert '"opt_out": "inbound"' in answers
+    assert answers.endswith(shown.strip())
+
+    def latest_build():
+        answer = server.get("localhost", "/api/v1/catalogue/builds", {"Authorization": f"Bearer {key}"})
+        return json.loads(answer[2])["builds"][0]
+
+    wait_until(lambda: latest_build()["finished"], "the build")
+    assert latest_build()["status"] == "published"
