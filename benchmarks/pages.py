@@ -30,6 +30,7 @@ def sample_pages() -> list[Request]:
 def compare(installation: Installation, rounds: int, seconds: int) -> None:
     pages = sample_pages()
     api = [("localhost", f"/api/v1/links?url={quote(f'https://{host}{path}')}") for host, path in pages]
+    blocks = [(host, target.replace("/links?", "/block?")) for host, target in api]
     with (
         serve(installation) as linkloom,
         bare(installation) as fixed,
@@ -42,6 +43,8 @@ def compare(installation: Installation, rounds: int, seconds: int) -> None:
             f"Pages, {len(pages):,} distinct, each rendered": (linkloom, pages),
             "Pages, 100 popular, kept rendered": (linkloom, pages[-100:]),
             "Links API, distinct": (linkloom, api),
+            "Link blocks, distinct addresses": (linkloom, blocks),
+            "Link blocks, 100 popular": (linkloom, blocks[-100:]),
             "The same pages through the ORM": (orm, pages),
         }
         results: dict[str, list[Result]] = {name: [] for name in contenders}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.template.loader import render_to_string
 
 IN_THE_PAGE = "Put this where the links should appear, such as in the footer."
+ONLY_OWN_HTML = "They turn includes on for all its pages: narrow that if visitors can post HTML to any."
 
 
 class Step(NamedTuple):
@@ -32,11 +33,11 @@ def block_recipes(domain: str, linkloom: str) -> dict[str, BlockRecipe]:
     def step(file: str, instruction: str = IN_THE_PAGE) -> Step:
         return Step(instruction, render_to_string(f"hosting/block/{file}", context))
 
-    nginx = step("nginx.conf", "Put these inside the site’s server block, and reload nginx.")
+    nginx = step("nginx.conf", f"Put these inside the site’s server block, and reload nginx. {ONLY_OWN_HTML}")
     apache = step(
         "apache.conf",
         "Run “a2enmod include filter proxy_http headers ssl”. "
-        "Put these inside the site’s <VirtualHost>, and restart Apache.",
+        f"Put these inside the site’s <VirtualHost>, and restart Apache. {ONLY_OWN_HTML}",
     )
     django = step("django.py-tpl", "Save this as templatetags/linkloom.py in one of the project’s apps, and restart.")
     return {

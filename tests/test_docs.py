@@ -8,7 +8,7 @@ from django.core.management import BaseCommand, get_commands, load_command_class
 from tests.installation import ROOT
 from tests.manual.blocks import PAGES
 
-APPS = {"apis", "config", "directories", "enquiries", "links", "pages", "results", "shortener", "sitemaps"}
+APPS = {"apis", "config", "directories", "enquiries", "hosting", "links", "pages", "results", "shortener", "sitemaps"}
 COMMANDS = sorted(name for name, app in get_commands().items() if app in APPS and name != "migrate")
 
 

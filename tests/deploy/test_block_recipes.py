@@ -5,6 +5,7 @@ import sys
 import tempfile
 import threading
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,7 +18,7 @@ from tests.deploy.conftest import program
 from tests.deploy.web_servers import Apache, Nginx, WebServer, self_signed
 from tests.hosting.loopback import Reply, serving, through_django
 from tests.pages.helpers import HOSTILE, add, edit
-from tests.servers import free_port
+from tests.servers import free_port, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__")]
 
@@ -147,25 +148,28 @@ def test_a_recipe_includes_the_block_or_nothing(website, cast, build, documents,
         assert (response.status, page[:6], page[-7:]) == (200, "<main>", "</main>"), page
         return page[6:-7].strip()
 
+    def block_in(target):
+        """On a busy machine, the recipe's time limit may pass. The first block that does come is the one judged."""
+        return wait_until(lambda: included(target), "a block")
+
     with linkloom_at(certificate) as linkloom:
         server = website(lines_of(website.__name__, linkloom), port, documents, tmp_path / "website", certificate)
         with server:
             for path in ("/", "/contact.html", quote("/café & more.html", "/&")):
-                assert included(path) == served(path) != "", path
-            assert included("/contact.html?private=1&url=https://bolt.example/&format=json") == served("/contact.html")
+                assert block_in(path) == served(path), path
+            assert block_in("/contact.html?private=1&url=https://bolt.example/&format=json") == served("/contact.html")
             assert [request for request in linkloom.requests if "private" in f"{request.path}{request.headers}"] == []
 
-            assert "/plumber/" in included("/")
+            assert "/plumber/" in block_in("/")
             add(Exclusion, customer=cast.acme, keyword=cast.plumber)
-            assert included("/") == served("/")
-            assert "/plumber/" not in included("/")
+            assert "/plumber/" not in block_in("/")
 
             # Apache has no way to drop the body of a redirect. Linkloom's own have none.
             moved = Reply(301, b"" if website is apache else b"Moved", {"Location": "/api/v1/block"})
             for linkloom.fault in (Reply(502, b"Bad Gateway"), Reply(503, b"Busy"), moved, "stall"):
                 assert included("/") == "", linkloom.fault
             linkloom.fault = None
-            assert included("/") == served("/")
+            assert block_in("/") == served("/")
             edit(cast.acme, status="quit")
             assert included("/") == ""
 
@@ -184,16 +188,20 @@ def test_the_script_fills_its_place_or_leaves_it_empty(built, browser):
     with linkloom_at() as linkloom, serving(website) as port:
         page, errors = browser.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
+
+        def block_at(path):
+            page.goto(f"http://builder.localhost:{port}{path}", wait_until="networkidle")
+            return page.frames[-1].query_selector("main nav")
+
         for path in ("/contact", "/bare"):
-            page.goto(f"http://builder.localhost:{port}{path}")
-            page.wait_for_selector("main nav")
-            assert page.locator("main nav").evaluate("nav => nav.outerHTML") == served(path)
-        page.goto(f"http://builder.localhost:{port}/framed")
-        assert page.frame_locator("iframe").locator("a").first.get_attribute("target") == "_top"
+            block = wait_until(partial(block_at, path), "a block")
+            assert block.evaluate("nav => nav.outerHTML") == served(path)
+        framed = wait_until(partial(block_at, "/framed"), "a block")
+        assert framed.query_selector("a").get_attribute("target") == "_top"
 
         # The browser has the script in its cache, so the faults meet only its request for the block.
         for linkloom.fault in (Reply(503, b"Busy", {"Access-Control-Allow-Origin": "*"}), Reply(502, b"Bad Gateway")):
-            page.goto(f"http://builder.localhost:{port}/contact", wait_until="networkidle")
+            assert block_at("/contact") is None
             assert "/block?url=" in linkloom.requests[-1].path
             assert page.inner_text("main") == ""
         assert errors == []

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from django.test import Client
+from django.core.handlers.wsgi import WSGIHandler
+from django.test import RequestFactory
 
 
 class Reply(NamedTuple):
@@ -19,7 +20,8 @@ class Reply(NamedTuple):
 def through_django(request, host=None, path=None):
     """Pass a request on to Linkloom as a proxy would, perhaps under another host or path."""
     headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
-    response = Client().get(path or request.path, HTTP_HOST=host or request.headers["Host"], headers=headers)
+    passed_on = RequestFactory().get(path or request.path, HTTP_HOST=host or request.headers["Host"], headers=headers)
+    response = WSGIHandler().get_response(passed_on)  # Not the test client, whose signals are shared by all threads.
     return Reply(response.status_code, response.content, dict(response.items()))
 
 

@@ -7,6 +7,7 @@ import pytest
 from directories.models import Exclusion, FormerDomain, OptOut
 from links.pagestore import page_store
 from pages import reader
+from pages.block import plain_block
 from tests.factories import CustomerFactory, KeywordFactory, LocalityFactory
 from tests.pages.helpers import HOSTILE, Html, add, branch_in, client, edit, get, listed, override
 
@@ -157,3 +158,12 @@ def test_the_template_can_be_replaced_and_text_stays_text(cast, build, data_dir)
     assert Html(page).one("nav")["aria-label"] == f"More from {HOSTILE} Café"
     assert ask("https://bolt.example/").text == "Austin, TX: 8"
     assert len(block("https://crest.example/")) == 3
+
+
+def test_the_servers_short_cut_gives_what_django_does(cast, build):
+    build()
+    for query in (f"url={CONTACT}", f"url={CONTACT}&format=json"):
+        headers, body = plain_block(query)
+        response = get(f"http://localhost/api/v1/block?{query}")
+        assert (dict(headers), body) == (dict(response.items()), response.content)
+    assert plain_block("url=https://unknown.example/") is None
