@@ -11,7 +11,7 @@ from django.contrib.auth import get_user_model
 from django.core.management import CommandError, call_command
 from django.db.models import Count
 
-from links.graph.urls import page_url, preview_suffix
+from links.graph.urls import page_path, page_url, preview_suffix
 
 SCALE = 0.05
 USERNAME = "demo"
@@ -34,7 +34,7 @@ def main(bind: str = "127.0.0.1:8000") -> None:
 
 def _load_catalogue() -> None:
     """Generate and import the catalogue on the first run. Refuse a DATA_DIR that holds another one."""
-    from directories.generator.showcase import add_pictures
+    from directories.generator.showcase import add_listings, add_pictures
     from directories.models import Site
 
     files = settings.DATA_DIR / "demo-catalogue"
@@ -42,6 +42,7 @@ def _load_catalogue() -> None:
         call_command("generate_catalog", files, scale=SCALE, chains=True)
         call_command("import_catalog", files, branches=True)
         add_pictures()
+        add_listings()
     elif not files.is_dir():
         raise CommandError(f"{settings.DATA_DIR} holds a catalogue that is not the demo's. Unset DATA_DIR.")
 
@@ -56,10 +57,10 @@ def _new_password() -> str:
 
 
 def _what_to_open(port: str, password: str) -> str:
-    from directories.generator.showcase import showcase
-    from directories.models import Customer, Directory
+    from directories.generator.showcase import first_directory, listings_keyword, showcase
+    from directories.models import Customer
 
-    directory = Directory.objects.filter(status="active").order_by("scope", "pk")[0]
+    directory = first_directory()
     customer = showcase()
     chain = Customer.objects.filter(status="active").alias(size=Count("branches")).order_by("-size", "pk")[0]
     preview = preview_suffix(port)
@@ -69,6 +70,7 @@ Open these in a browser:
   A directory   {page_url(directory, preview=preview)}
   A customer    {page_url(customer, preview=preview)}
   A chain       {page_url(chain, preview=preview)}
+  Listings      {page_url(directory, page_path(listings_keyword()), preview)}
   The admin     http://localhost:{port}/admin/
   The shortener http://localhost:{port}/shorten/
 

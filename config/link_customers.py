@@ -44,7 +44,8 @@ def home_url(customer: Site) -> str:
     if customer.has_pages:
         return page_url(customer)
     branches = Branch.objects.filter(customer=customer.pk).exclude(status=Branch.Status.CLOSED).exclude(web_page="")
-    return branches.order_by("pk").values_list("web_page", flat=True).first() or ""
+    home = f"https://{customer.domain}/" if customer.domain else ""
+    return branches.order_by("pk").values_list("web_page", flat=True).first() or home
 
 
 def short_links_panel(request: HttpRequest, site: Site) -> str:

@@ -1,22 +1,54 @@
-"""Gives the demo's catalogue what no file can carry: uploaded logos and photos."""
+"""Gives the demo's catalogue what the generated files lack: uploaded logos and photos, and a few listings."""
 
 import zlib
 from random import Random
 
+from tables import csv_lines
+
 from .. import edits
 from ..history import Author
-from ..models import Customer
+from ..importing import InputFile, import_sheets, read_sheets
+from ..models import Customer, Directory, Keyword
 from ..profiles.images import prepare_logo, prepare_photo
 from ..stored_images import reference_to
 from .pictures import draw_logo, draw_street
 
 PHOTOS = 3
+# Each listing's name, website and street. The last two have no web page, and so are only in the full lists.
+LISTINGS = [
+    ("Finch Brothers", "https://www.finch-brothers.example/about", "18 Mill Rd"),
+    ("Gale & Daughters", "gale-and-daughters.example", "204 Orchard Ave"),
+    ("Hale Family Business", "", "7 Station St"),
+    ("Ivy Lane Co", "", "95 Ivy Ln"),
+]
 
 
 def showcase() -> Customer:
     """Return the customer that the demo shows first: one with a booking page, a form and an address."""
     complete = Customer.objects.filter(status="active", branches__hide_address=False)
     return complete.exclude(booking_url="").exclude(enquiry_email="").order_by("pk")[0]
+
+
+def first_directory() -> Directory:
+    """Return the local directory that the demo shows."""
+    return Directory.objects.filter(status="active").order_by("scope", "pk")[0]
+
+
+def listings_keyword() -> Keyword:
+    """Return the keyword of the demo's listings, which is one that its directory carries."""
+    keywords, categories = Keyword.objects.filter(scope="local"), first_directory().categories.all()
+    return (keywords.filter(category__in=categories) if categories else keywords).order_by("pk")[0]
+
+
+def add_listings() -> None:
+    """Put a few listings at the centre of the demo's directory."""
+    directory, phrase = first_directory(), listings_keyword().phrase
+    header = ["id", "name", "website", "address", "latitude", "longitude", "keywords", "phone", "hosting"]
+    rows = (
+        [f"L{n}", *listing, directory.latitude, directory.longitude, phrase, f"(212) 555-010{n}", "listing"]
+        for n, listing in enumerate(LISTINGS, 1)
+    )
+    import_sheets(read_sheets([InputFile("customers.csv", "".join(csv_lines(header, rows)).encode())]), "demo")
 
 
 def add_pictures() -> None:

@@ -22,7 +22,7 @@ def test_the_demo_ends_with_a_server_and_says_what_to_open(tmp_path):
     try:
         wait_until(lambda: server.get("localhost", "/healthz"), "the demo", seconds=300, ignoring=OSError)
         addresses = re.findall(rf"http://(\S*localhost:{port})(/\S*)", output.read_text())
-        assert [server.get(*address)[0] for address in addresses] == [200, 200, 200, 302, 302]
+        assert [server.get(*address)[0] for address in addresses] == [200, 200, 200, 200, 302, 302]
         assert server.get(*addresses[2])[2].count(b'href="tel:') == 12  # The chain's home shows its branches.
         home = server.get(*addresses[1])[2]
         assert all(part in home for part in (b'class="logo"', b'class="cover"', b'id="enquiry"'))

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -131,6 +132,8 @@ def test_a_command_before_migrate_says_to_run_it(tmp_path, command):
 
 def test_the_brewery_list_builds_and_verifies(install, store, shared):
     linkloom = install(**store["variables"])
-    linkloom.run("import_catalog", shared / "data/breweries", "--skip-invalid")
+    flags = "--branches", "--list-without-site", "--skip-invalid"
+    printed = linkloom.run("import_catalog", shared / "data/breweries", *flags).stdout
+    assert int(re.search("branches: ([0-9,]+) added", printed)[1].replace(",", "")) >= 0.99 * 8224
     assert linkloom.build()["pages"] > 100_000
     linkloom.run("verify_links")

@@ -29,7 +29,7 @@ def outside_links(url):
 
 
 def sitemap():
-    return get("https://austin-guide.example/sitemap.xml").content.decode()
+    return get("https://austin-guide.example/sitemap-all.xml").content.decode()
 
 
 def test_a_listing_is_linked_at_its_web_page_or_else_is_only_in_the_full_list(cast, build):
@@ -105,6 +105,7 @@ def test_a_chains_link_follows_the_branch_that_is_shown(cast, build):
     branch_in(cast.round_rock, finch, "Round Rock")
     build()
     command_output("verify_links", "--workers=1")
+    assert WELLS in sitemap()
     round_rock = GUIDE.replace("austin-tx", "round-rock-tx")
     assert (outside_links(GUIDE), outside_links(round_rock)) == ({FACEBOOK: None}, {})
     assert "Finch" in cards(round_rock + "all/")
@@ -139,7 +140,7 @@ def test_a_hidden_address_keeps_the_link_but_is_not_spelt_out_by_it(cast, build,
 def test_a_directory_serves_a_listings_logo_until_it_is_withdrawn(cast, build):
     hale = listing("hale", logo=uploaded(logo()))
     build()
-    address = "https://austin-guide.example" + html(GUIDE + "all/").one("img")["src"]
+    address = "https://austin-guide.example" + html(GUIDE + "all/").one("img", loading="lazy")["src"]
     assert get(address).status_code == 200
     add(OptOut, customer=hale, direction="inbound")
     assert get(address).status_code == 404
