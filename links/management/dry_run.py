@@ -13,6 +13,7 @@ from django.core.management.base import BaseCommand
 
 from directories.errors import CatalogueRefusal
 from directories.importing import ImportPlan
+from directories.importing.json_report import json_report
 from directories.management.import_flags import import_paths
 from links.errors import Refusal
 from links.models import Build
@@ -71,6 +72,7 @@ class DryRun:
             "would_stop": bool(result.run.message),
             "held": asdict(result.held),
             "overtaken": result.is_overtaken,
+            "import": self.imported and json_report(self.imported, "", dry_run=True) | {"applied": False},
             "changes": [{name: value for name, value in vars(one).items() if name != "site"} for one in result.changes],
         }
 

@@ -1,9 +1,11 @@
 """Names the sites that gain and lose, worst first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from links.graph.dictionary import Dictionary
+from links.graph.open_branches import OpenBranches
 from links.preview.tally import LINK_MEASURES, MEASURES, SiteTally
 from tables import csv_lines
 
@@ -53,9 +55,14 @@ def site_changes(tally: SiteTally, before: Dictionary, after: Dictionary, last_s
     changes = sorted(by_site.values(), key=_worst_first)
 
     sampled = {(change.kind, change.id) for group in grouped(changes).values() for change in group[:SITES_SAMPLED]}
+    write_old, write_new = _link_writer(before), _link_writer(after)
     for site_id, change in by_site.items():
-        if (change.kind, change.id) in sampled:
-            change.samples = _samples(tally, site_id, before, after)
+        if (change.kind, change.id) not in sampled:
+            continue
+        for measure in LINK_MEASURES:
+            write = write_new if measure.endswith("added") else write_old
+            if links := tally.sample_links(site_id, measure):
+                change.samples[measure] = sorted(map(write, links), key=itemgetter("source_url"))
     return changes
 
 
@@ -64,15 +71,15 @@ def _worst_first(change: SiteChange) -> tuple[object, ...]:
     return change.balance, -change.links_in_removed, -change.pages_removed, net_out, change.domain, change.id
 
 
-def _samples(tally: SiteTally, site_id: int, before: Dictionary, after: Dictionary) -> dict[str, list[dict[str, str]]]:
-    """Write out a site's sample links: one that goes as it is published, and one that comes as it would be."""
-    samples = {}
-    for measure in LINK_MEASURES:
-        names = after if measure.endswith("added") else before
-        if links := tally.sample_links(site_id, measure):
-            urls = sorted((names.url(source), names.url(target)) for source, target in links)
-            samples[measure] = [{"source_url": source, "target_url": target} for source, target in urls]
-    return samples
+def _link_writer(dictionary: Dictionary) -> Callable[[tuple[int, int]], dict[str, str]]:
+    """Return what writes a link's two ends as this catalogue has them. One to a listing leads to its web page."""
+    branches = OpenBranches.as_built(dictionary)
+
+    def write(link: tuple[int, int]) -> dict[str, str]:
+        source, target = link
+        return {"source_url": dictionary.url(source), "target_url": str(branches.url_of_link(source, target))}
+
+    return write
 
 
 def grouped(worst_first: list[SiteChange]) -> dict[str, list[SiteChange]]:

@@ -40,6 +40,16 @@ class Preview:
     is_overtaken: bool = False  # Another build is the published one by now.
 
 
+@dataclass(frozen=True)
+class _Catalogue:
+    """What a preview needs of the catalogue, with the change made."""
+
+    snapshot: Snapshot
+    held: holds.Held
+    last_stored: int  # The highest row id of a site that the real catalogue has too.
+    is_hold_new: bool = False  # The change alters what is held.
+
+
 def preview(
     change: Callable[[], object] | None = None, options: BuildOptions | None = None, runner: Runner | None = None
 ) -> Preview:
@@ -49,18 +59,9 @@ def preview(
     check_forced_build(options.confirmed)
     # The build is read before the catalogue, which therefore has every row that the build knows.
     published = _published_build()
-    with ExitStack() as stack:
-        if change:
-            with monitor.phase("copy"):
-                stack.enter_context(scratch_catalogue(published))
-            last_stored = bulk.last_id(Site)
-            with monitor.phase("change"):
-                change()
-        with monitor.phase("snapshot"):
-            snapshot, held = take_snapshot(), holds.in_force()
-            digest = snapshot.digest()
-        if not change:
-            last_stored = bulk.last_id(Site)
+    catalogue = _read_catalogue(change, published, monitor)
+    snapshot, held = catalogue.snapshot, catalogue.held
+    digest = snapshot.digest()
 
     result, base = Preview(run, published, held), published or Build(pk=0)
     if not (options.repair or (held and not options.force)) and was_built_from(base, digest):
@@ -72,14 +73,30 @@ def preview(
             passes, tally = _survey(workload, runner)
             workload.count(run, passes)
             before = Snapshot.unpack(published.snapshot) if published else snapshot
-            result.changes = site_changes(tally, Dictionary(before), Dictionary(snapshot), last_stored)
+            result.changes = site_changes(tally, Dictionary(before), Dictionary(snapshot), catalogue.last_stored)
         if not options.force:
-            run.message = holds.describe(held, beforehand=bool(change)) if held else objection(run, base)
+            run.message = holds.describe(held, beforehand=catalogue.is_hold_new) if held else objection(run, base)
 
     result.is_overtaken = (Pointer.load().published_id or 0) != base.pk
     run.finished_at, run.seconds = timezone.now(), round(time.monotonic() - monitor.started, 3)
     run.phase_seconds, run.peak_memory = monitor.phase_seconds, monitor.peak_memory
     return result
+
+
+def _read_catalogue(change: Callable[[], object] | None, published: Build | None, monitor: Monitor) -> _Catalogue:
+    """Read the catalogue as it is, or a copy of it once the change has been made there."""
+    if not change:
+        with monitor.phase("snapshot"):
+            return _Catalogue(take_snapshot(), holds.in_force(), bulk.last_id(Site))
+    with ExitStack() as stack:
+        with monitor.phase("copy"):
+            stack.enter_context(scratch_catalogue(published))
+        last_stored, held_before = bulk.last_id(Site), holds.in_force()
+        with monitor.phase("change"):
+            change()
+        with monitor.phase("snapshot"):
+            held = holds.in_force()
+            return _Catalogue(take_snapshot(), held, last_stored, is_hold_new=held != held_before)
 
 
 def _published_build() -> Build | None:

@@ -35,7 +35,7 @@ def test_staff_preview_a_directory_the_changes_waiting_and_an_import(staff, tmp_
     staff.sees("Bolt Plumbing", within="#loses")
     staff.sees("Dune Plumbing", within="#gains")
     page.locator("#loses tr", has_text="Bolt Plumbing").get_by_text("Sample links").click()
-    staff.sees("austin-guide.example/plumber/austin-tx/ → bolt.example/plumber/austin-tx/", within="#loses")
+    staff.sees("austin-guide.example/plumber/buda-tx/ → bolt.example/plumber/buda-tx/", within="#loses")
     staff.picture("directory")
     staff.click("Back to the form", "button")
     assert page.input_value("#id_latitude") == "32.78"

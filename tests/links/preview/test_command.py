@@ -102,12 +102,13 @@ def test_it_foresees_the_guard_and_the_hold_and_mails_nobody(
         forced = dry_run("--with", file(listing(range(7))), "--sync", "--force")
         quit = dry_run("--with", file(listing(range(10), quit=[0, 1, 2])))
         few = dry_run("--with", file(listing(range(9)) + "x,X,no domain,30,-97,,\n"), "--skip-invalid")
-        with pytest.raises(CommandError, match="retire"):
+        with pytest.raises(CommandError, match="3 of the 10"):
             dry_run("--with", file(listing(range(7))), "--sync", "--max-retire", "10")
     assert [said["would_stop"] for said in (cut_off, forced, quit, few)] == [True, False, True, False]
     assert [said["held"]["customers"] for said in (cut_off, quit)] == [3, 0]
     assert "If this is imported, the withdrawal of 3 customers will be held" in cut_off["message"]
     assert "330 of the 1,100 published pages" in quit["message"]
+    assert (few["import"]["applied"], [row["row"] for row in few["import"]["refused"]]) == (False, [11])
     assert everything_stored() == stored
     assert not mailoutbox
 

@@ -21,8 +21,8 @@ pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.slow, pyte
 
 SEEDS = range(4 * int(os.environ.get("PROPERTY_RUNS", "1")))
 NIGHTS = 5
-MEASURES = "pages_added pages_removed links_in_added links_in_removed links_out_added links_out_removed".split()
-TOTALS = "pages links pages_added pages_removed links_added links_removed link_rows_written report".split()
+MEASURES = [f"{what}_{how}" for what in ("pages", "links_in", "links_out") for how in ("added", "removed")]
+TOTALS = ["pages", "links", "pages_added", "pages_removed", "links_added", "links_removed", "link_rows_written"]
 HEADERS = {
     "localities": "id,name,state,latitude,longitude",
     "keywords": "phrase,category,scope",
@@ -33,7 +33,7 @@ ROWS = {"localities": 7, "keywords": 4, "directories": 4, "customers": 16}
 
 
 def random_row(table, number, draw):
-    """Make a row. A site's host always has its id as the label before the last, whatever else changes."""
+    """Make a row. A site's addresses always hold its id, whatever else changes."""
     place = f"{30 + draw.randrange(5) / 8},{-97 - draw.randrange(3) / 8}"
     if table == "localities":
         return f"{number},Town {number},TX,{place}"
@@ -44,6 +44,8 @@ def random_row(table, number, draw):
         reach = draw.choice(["national,,,", f"local,{place},15", f"local,{place},40"])
         return f"d{number},Guide {number},d{number}.{ending},{reach},{draw.choice(['', '', 'a'])}"
     domain, hosting = f"c{number}.{ending}", draw.choice(["pages"] * 4 + ["listing"])
+    if number % 7 == 0:
+        domain, hosting = f"https://www.facebook.com/c{number}", "listing"
     pages_url = draw.choice(["", "", f"https://{domain}/areas/", f"https://areas.{domain}/"]) * (hosting == "pages")
     choices = [[5, 25], ["a", "a", "b", "a|b"], ["active"] * 7 + ["quit"], [""] * 6 + ["inbound", "outbound"], [1, 9]]
     cells = ",".join(str(draw.choice(values)) for values in choices)
@@ -66,13 +68,19 @@ def change_some_rows(tables, draw):
 def page_of(url):
     """Return the site's id and the path inside its pages, which stay the same when it moves."""
     host, _, path = url.removeprefix("https://").partition("/")
-    return host.split(".")[-2], path.removeprefix("areas/")
+    return path if host.endswith("facebook.com") else host.split(".")[-2], path.removeprefix("areas/")
+
+
+def link_of(source_url, target_url):
+    """Return a link's two ends. A directory's page links to a customer once, whether to a page or to a listing."""
+    source, (site, path) = page_of(source_url), page_of(target_url)
+    return source, (site, "" if site.startswith("c") else path)
 
 
 def exported():
     """Return the published pages, the shown links between sites, and all links as they are written."""
     rows = [row[:2] for row in list(csv.reader(StringIO(output_of("export_links", "--shown"))))[1:]]
-    links = {(page_of(source), page_of(target)) for source, target in rows}
+    links = {link_of(*row) for row in rows}
     return {source for source, _ in links}, {(a, b) for a, b in links if a[0] != b[0]}, set(map(tuple, rows))
 
 
@@ -100,7 +108,7 @@ def test_a_preview_equals_importing_and_building(seed, tmp_path, settings, monke
         files = [tmp_path / f"{table}.csv" for table in sorted(touched)]
         for file in files:
             file.write_text("\n".join([HEADERS[file.stem], *tables[file.stem].values()]) + "\n")
-        flags = ["--sync"] if draw.random() < 0.7 else []
+        flags = ["--list-without-site", "--sync"] if draw.random() < 0.7 else ["--list-without-site"]
         is_waiting = night == 2  # This one is imported first, and previewed as the changes now waiting.
         if is_waiting:
             output_of("import_catalog", *files, *flags)
@@ -113,16 +121,16 @@ def test_a_preview_equals_importing_and_building(seed, tmp_path, settings, monke
         real = json.loads(output_of("build_links", "--json", "--workers=1"))
         after = exported()
         expected = differences(before, after)
-        sites = {site.domain: site for site in Site.objects.all()}
+        sites = {site.name: site for site in Site.objects.all()}
         rows = list(csv.DictReader((tmp_path / "changes").open()))
-        counted = {(sites[row["domain"]].key, name): int(row[name]) for row in rows for name in MEASURES}
+        counted = {(sites[row["name"]].key, name): int(row[name]) for row in rows for name in MEASURES}
         assert +Counter(counted) == expected
         assert len(rows) == len({site for site, _ in expected})
-        assert [row["name"] for row in rows] == [sites[row["domain"]].name for row in rows]
+        assert [row["domain"] for row in rows] == [sites[row["name"]].domain for row in rows]
         assert rows == [{name: str(site[name]) for name in rows[0]} for site in said["changes"]]
         net = [site["links_in_added"] - site["links_in_removed"] for site in said["changes"]]
         assert net == sorted(net)
-        assert [said[name] for name in TOTALS[:-1]] == [real[name] for name in TOTALS[:-1]]
+        assert [said[name] for name in TOTALS] == [real[name] for name in TOTALS]
         assert without_row_ids(said["report"]) == without_row_ids(real["report"])
 
         for site in said["changes"]:
