@@ -236,6 +236,13 @@ def test_the_catalogues_list_is_imported_built_and_exported(customers, importing
     assert "\nhttps://acme.example/plumber/austin-tx/,https://acme.example/" in terminal.run(building.text)
 
 
+@runs(customers=Example("csv", "website", "catalogue.md"), previewing=Example("sh", "--dry-run --with"))
+def test_the_catalogues_list_is_previewed(customers, previewing, terminal):
+    (terminal.folder / "customers.csv").write_text(customers.text)
+    assert "Sites that gain" in terminal.run(previewing.text)
+    assert "\nacme.example,Acme Plumbing," in (terminal.folder / "changes.csv").read_text()
+
+
 @runs(clients=Example("csv", "Firm,Online"), importing=Example("sh", "import_catalog clients.csv --map"))
 def test_the_mapped_list_is_imported_with_no_column_left_over(clients, importing, terminal):
     (terminal.folder / "clients.csv").write_text(clients.text)
