@@ -38,7 +38,7 @@ class Front:
         connection.close()
         return response
 
-    def before(self, server):
+    def before(self, server, changes=None):
         example = (DEPLOY / "nginx.conf").read_text()
         for real, here in {
             "127.0.0.1:8000": f"127.0.0.1:{server.port}",
@@ -46,6 +46,7 @@ class Front:
             "listen 443 ": f"listen 127.0.0.1:{self.port} ",
             "/etc/linkloom/certificates": self.folder,
             "/var/log/nginx": self.folder,
+            **(changes or {}),
         }.items():
             example = example.replace(real, str(here))
         return Nginx(self.folder / "nginx", self.port, example)
