@@ -26,13 +26,12 @@ class ScopedRouter(Router):
         self.scope = scope
 
     def route(
-        self, method: str, path: str, permissions: list[str], answers: dict[Any, Any], **openapi: Any
+        self, method: str, path: str, permissions: list[str], answers: dict[Any, Any], note: str = "", **openapi: Any
     ) -> Callable[[View], View]:
         """Add a view as a route that needs the scope and these permissions. Its docstring's first line names it."""
 
         def add(view: View) -> View:
             summary, _, details = (getdoc(view) or "").partition("\n")
-            needs = f"Needs the scope `{self.scope}`, and of its owner {', '.join(map('`{}`'.format, permissions))}."
             self.add_api_operation(
                 path,
                 [method],
@@ -41,12 +40,16 @@ class ScopedRouter(Router):
                 response={**answers, **REFUSALS},
                 operation_id=view.__name__,
                 summary=summary.removesuffix("."),
-                description=f"{details.strip()}\n\n{needs if permissions else ''}".strip(),
+                description="\n\n".join([details, self._needs(permissions), note]).strip(),
                 openapi_extra=openapi,
             )
             return view
 
         return add
+
+    def _needs(self, permissions: list[str]) -> str:
+        of_owner = "".join(f", and `{permission}`" for permission in permissions)
+        return f"It needs the scope `{self.scope}`{of_owner}."
 
 
 def _refusing_unknown_parameters(view: View) -> View:

@@ -33,6 +33,11 @@ router = ScopedRouter(Scope.CATALOGUE, "Catalogue")
 
 ANY = "-"  # In a text's path. No slug or domain is this.
 
+ABOUT_PUT = (
+    "It also needs the permission to add the row, or to change one that exists. "
+    f"**Fields that are left out are emptied**, except `{'`, `'.join(sorted(writing.KEPT_UNLESS_SENT))}`."
+)
+
 
 def _header(name: str, description: str) -> dict[str, Any]:
     return {"in": "header", "name": name, "schema": {"type": "string"}, "description": description}
@@ -59,7 +64,7 @@ def _puts(path: str, model: str, document: Any) -> Callable[[View], View]:
     """Its answer shows the row, so it needs the permission to view. `writing` asks for that to add or to change."""
     answers = {200: document, 201: document, 412: Errors}
     openapi = {"parameters": [IF_MATCH, IF_NEW], "responses": {200: ETAG, 201: ETAG}}
-    return router.route("PUT", path, [f"directories.view_{model}"], answers, **openapi)
+    return router.route("PUT", path, [f"directories.view_{model}"], answers, ABOUT_PUT, **openapi)
 
 
 def _changes(method: str, path: str, permissions: list[str], document: Any) -> Callable[[View], View]:

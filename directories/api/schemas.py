@@ -65,7 +65,7 @@ NAMING_FIELDS = {
 }
 _AUSTIN = {"address": "12 Elm St", "city": "Austin", "state": "TX", "zip": "78701"}
 EXAMPLES: dict[str, dict[str, Any]] = {
-    "customer": {"name": "Acme Plumbing", "domain": "acme.example", **_AUSTIN, "keywords": ["plumber"]},
+    "customer": {"name": "Elm Plumbing", "domain": "elm.example", **_AUSTIN, "keywords": ["plumber"]},
     "branch": {"address": "5 Oak St", "city": "Round Rock", "state": "TX", "phone": "512-555-0101"},
     "directory": {"name": "Home Guide", "domain": "guide.example", "scope": "national"},
     "keyword": {"category": "plumbing", "scope": "local"},
