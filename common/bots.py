@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 MAX_AGENT_LENGTH = 500
+PURPOSE_HEADERS = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE")  # Where a browser says that it is prefetching.
 
 _SELF_DESCRIBED = re.compile(r"(?<!cu)bot\b|crawl|spider|preview", re.IGNORECASE)  # Cubot makes phones.
 # The list of bots has entries that fit people too: one build of Android, and apps whose own browser adds the name that
@@ -20,14 +21,15 @@ def is_bot(meta: dict[str, Any]) -> bool:
     """Say whether a request is a HEAD, a prefetch, a link preview or a crawler's. `meta` is its `request.META`."""
     if meta["REQUEST_METHOD"] == "HEAD":
         return True
-    purpose = meta.get("HTTP_SEC_PURPOSE") or meta.get("HTTP_PURPOSE") or meta.get("HTTP_X_PURPOSE")
-    if purpose and ("prefetch" in purpose or "preview" in purpose):
+    purpose = next(filter(None, map(meta.get, PURPOSE_HEADERS)), "")
+    if "prefetch" in purpose or "preview" in purpose:
         return True
-    return _is_bot_agent(meta.get("HTTP_USER_AGENT", "")[:MAX_AGENT_LENGTH])
+    return is_bot_agent(meta.get("HTTP_USER_AGENT", "")[:MAX_AGENT_LENGTH])
 
 
 @functools.lru_cache(maxsize=8_192)
-def _is_bot_agent(agent: str) -> bool:
+def is_bot_agent(agent: str) -> bool:
+    """Say whether a User-Agent, cut to MAX_AGENT_LENGTH, is a link preview's or a crawler's."""
     if _SELF_DESCRIBED.search(agent):
         return True
     if _ANDROID_WEB_VIEW in agent:

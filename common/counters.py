@@ -64,17 +64,23 @@ class BufferedCounter(Generic[Group]):
         """Return the number of groups that count towards the limit."""
         return len(self._counts)
 
-    def add(self, group: Group) -> None:
-        """Count one, in memory. This starts the thread, so counts are stored under any WSGI server."""
+    def add(self, group: Group) -> bool:
+        """Count one, in memory, and say whether it is the first since the last flush.
+
+        The first starts the thread if need be, so counts are stored under any WSGI server.
+        """
         with self._adding:
             counts = self._counts
+            is_first = not counts
             if group in counts:
                 counts[group] += 1
             elif len(counts) < self.limit:
                 counts[group] = 1
             else:
                 self._dropped += 1
-        self.flusher.start()
+        if is_first:
+            self.flusher.start()
+        return is_first
 
     def flush(self) -> None:
         """Store this process's counts. What a failure leaves unstored waits for the next flush."""

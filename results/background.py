@@ -37,7 +37,7 @@ _upkeep = Repeater("results-upkeep", UPKEEP_SECONDS, Upkeep())
 
 
 def start() -> None:
-    """Start the upkeep. `serve` calls this in each worker, and under another server the first page view does."""
+    """Start the upkeep. `serve` calls this in each worker, and under another server the first counted view does."""
     _upkeep.start()
 
 

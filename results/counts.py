@@ -17,24 +17,20 @@ MAX_BUFFERED = 200_000  # About 30 MB.
 CountKey = tuple[str, int, int, int]  # The primary key of `PageDay`, with the day as ISO text.
 
 
-class _Today:
-    """The date in TIME_ZONE, worked out once a day."""
-
-    def __init__(self) -> None:
-        self._known = ("", 0.0, 0.0)  # A date, with the timestamps of its start and end.
-
-    def __call__(self) -> str:
-        day, starts, ends = self._known
-        now = time.time()
-        if not starts <= now < ends:
-            zone = timezone.get_default_timezone()
-            midnight = datetime.combine(datetime.fromtimestamp(now, zone), datetime.min.time(), zone)
-            day = midnight.date().isoformat()
-            self._known = day, midnight.timestamp(), (midnight + timedelta(days=1)).timestamp()
-        return day
+_known_day = ("", 0.0, 0.0)  # A date, with the timestamps of its start and end.
 
 
-today = _Today()
+def today() -> str:
+    """Return the date in TIME_ZONE as ISO text. It is worked out once a day."""
+    global _known_day
+    day, starts, ends = _known_day
+    now = time.time()
+    if not starts <= now < ends:
+        zone = timezone.get_default_timezone()
+        midnight = datetime.combine(datetime.fromtimestamp(now, zone), datetime.min.time(), zone)
+        day = midnight.date().isoformat()
+        _known_day = day, midnight.timestamp(), (midnight + timedelta(days=1)).timestamp()
+    return day
 
 
 def count(page: int, kind: int, directory: int = NO_DIRECTORY) -> None:

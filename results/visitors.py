@@ -4,7 +4,7 @@ import functools
 import re
 from typing import Any
 
-from common.bots import MAX_AGENT_LENGTH, is_bot
+from common.bots import MAX_AGENT_LENGTH, PURPOSE_HEADERS, is_bot, is_bot_agent
 
 from .models import Kind
 
@@ -28,7 +28,8 @@ _IMITATION = re.compile(r"like (?:google|bing)bot")
 def kind_of_request(meta: dict[str, Any]) -> int | None:
     """Return what a GET of a page counts as: VIEW, a search engine, or None. `meta` is its `request.META`."""
     kind = _claimed_kind(meta.get("HTTP_USER_AGENT", "")[:MAX_AGENT_LENGTH])
-    return None if kind == VIEW and is_bot(meta) else kind
+    may_be_prefetch = kind == VIEW and not meta.keys().isdisjoint(PURPOSE_HEADERS)
+    return None if may_be_prefetch and is_bot(meta) else kind
 
 
 @functools.lru_cache(maxsize=8_192)
@@ -37,4 +38,5 @@ def _claimed_kind(agent: str) -> int | None:
     lower = agent.lower()
     if (crawler := _CRAWLER.search(lower)) and not _IMITATION.search(lower):
         return Kind[str(crawler.lastgroup)].value
-    return VIEW if lower.startswith(("mozilla/", "opera/")) and "headless" not in lower else None
+    is_browser = lower.startswith(("mozilla/", "opera/")) and "headless" not in lower
+    return VIEW if is_browser and not is_bot_agent(agent) else None
