@@ -1,16 +1,18 @@
-"""The results' SQL that differs between databases: taking turns to write, and upserts."""
+"""The results' SQL that differs between databases: taking turns to write, upserts, and reading in bulk."""
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from django.conf import settings
 from django.db import connections, transaction
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
-from django.db.models import Model
+from django.db.models import Func, IntegerField, Model, QuerySet
 
 from common.sql import BulkStatement, SQLRow, write_rows
+from links.arrays import Ints
 
 # What an upsert makes of a row that is there already.
 ADD = "stored.{column} + excluded.{column}"
@@ -76,6 +78,37 @@ def upsert(model: type[Model], rows: Sequence[SQLRow], merge: str = ADD) -> None
         cursor.execute(
             f"INSERT INTO {table} AS stored ({listed}) {source} ON CONFLICT ({', '.join(key)}) {action}", parameters
         )
+
+
+class Ordinal(Func):
+    """A date as the number that Python's `toordinal` gives it."""
+
+    output_field = IntegerField()
+    templates = {
+        "sqlite": "CAST(julianday(%(expressions)s) - 1721424.5 AS INTEGER)",
+        "postgresql": "(%(expressions)s - DATE '0001-01-01' + 1)",
+        "microsoft": "(DATEDIFF(day, CAST('0001-01-01' AS date), %(expressions)s) + 1)",
+    }
+
+    def as_sql(self, compiler: Any, connection: Any, *arguments: Any, **context: Any) -> Any:
+        return super().as_sql(compiler, connection, template=self.templates[connection.vendor])
+
+
+def read_columns(rows: QuerySet[Any, Any], width: int) -> list[Ints]:
+    """Run a `values_list` of `width` whole numbers, none of them NULL, and return an array for each column.
+
+    Each column comes back as one text. Fetching rows would wait behind a page view at each, as in `upsert`.
+    """
+    connection = connections[rows.db]
+    joined = {"sqlite": "group_concat({})", "postgresql": "string_agg({}::text, ',')"}.get(connection.vendor)
+    if not joined:
+        return list(np.array(list(rows), np.int64).reshape(-1, width).T)
+    query, parameters = rows.query.get_compiler(rows.db).as_sql()
+    names = [f"c{number}" for number in range(width)]
+    texts = ", ".join(map(joined.format, names))
+    with connection.cursor() as cursor:
+        cursor.execute(f"WITH found ({', '.join(names)}) AS ({query}) SELECT {texts} FROM found", parameters)
+        return [np.fromstring(text or "", np.int64, sep=",") for text in cursor.fetchone()]
 
 
 def cluster_by_key(editor: BaseDatabaseSchemaEditor, model: Any) -> None:

@@ -115,3 +115,35 @@ class CountedDay(models.Model):
 
     def __str__(self) -> str:
         return str(self.day)
+
+
+class PublishedPages(models.Model):
+    """One site's published pages, each with the day since which it has been. See `results.network.published`."""
+
+    site = models.IntegerField(primary_key=True)
+    packed = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"published pages of site {self.site}"
+
+
+class NetworkSummary(models.Model):
+    """The one row that the Results screen is drawn from. Each survey replaces it. See `results.network.summary`."""
+
+    id = models.SmallIntegerField(primary_key=True)
+    build = models.IntegerField()  # The number of the build that was surveyed.
+    started_at = models.DateTimeField()
+    seconds = models.FloatField()  # Of work, without the rests between its steps.
+    layout = models.SmallIntegerField()  # Of the next two fields.
+    figures = models.JSONField()
+    tables = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+        permissions = [("view_network_results", "Can view the network's results")]
+
+    def __str__(self) -> str:
+        return f"summary of build {self.build}"
