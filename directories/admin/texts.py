@@ -133,6 +133,8 @@ def _texts_panel(request: Any, site: Site) -> str:
     if not any(request.user.has_perm(f"directories.{verb}_text") for verb in ("view", "change")):
         return ""
     texts = list(site.texts.select_related("keyword", "locality").order_by("-id")[: LISTED_ON_SITE + 1])
+    if not (site.has_pages or texts):
+        return ""
     context = {"site": site, "texts": texts[:LISTED_ON_SITE], "has_more": len(texts) > LISTED_ON_SITE}
     return render_to_string("admin/directories/site_texts.html", context, request)
 

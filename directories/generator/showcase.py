@@ -8,7 +8,7 @@ from tables import csv_lines
 from .. import edits
 from ..history import Author
 from ..importing import InputFile, import_sheets, read_sheets
-from ..models import Customer, Directory, Keyword
+from ..models import Customer, Directory, Keyword, Locality
 from ..profiles.images import prepare_logo, prepare_photo
 from ..stored_images import reference_to
 from .pictures import draw_logo, draw_street
@@ -43,9 +43,10 @@ def listings_keyword() -> Keyword:
 def add_listings() -> None:
     """Put a few listings at the centre of the demo's directory."""
     directory, phrase = first_directory(), listings_keyword().phrase
-    header = ["id", "name", "website", "address", "latitude", "longitude", "keywords", "phone", "hosting"]
+    town = Locality.objects.filter(latitude=directory.latitude, longitude=directory.longitude).order_by("pk")[0]
+    header = ["id", "name", "website", "address", "city", "state", "keywords", "phone", "hosting"]
     rows = (
-        [f"L{n}", *listing, directory.latitude, directory.longitude, phrase, f"(212) 555-010{n}", "listing"]
+        [f"L{n}", *listing, town.name, town.state, phrase, f"(212) 555-010{n}", "listing"]
         for n, listing in enumerate(LISTINGS, 1)
     )
     import_sheets(read_sheets([InputFile("customers.csv", "".join(csv_lines(header, rows)).encode())]), "demo")

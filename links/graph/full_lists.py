@@ -1,8 +1,8 @@
 """Every customer that a directory lists on a page (P3, P4), though the page has slots for only a few.
 
-A build publishes this as one content record. It holds no list: there are tens of millions of listings, and they are a
+A build publishes this as one content record. It holds no list: there are tens of millions of entries, and they are a
 product of three small tables. A page lists the customers whose *area* (`links.plan.areas`) is under its directory, its
-keyword and its locality alike. Rules as code follow no such pattern, so each listing that they refuse has a bit set.
+keyword and its locality alike. Rules as code follow no such pattern, so each entry that they refuse has a bit set.
 """
 
 import io
@@ -23,7 +23,7 @@ class AreaIndex(NamedTuple):
 
     start: Numbers  # By row id: where its areas begin. They end where those of the next id begin.
     area: Numbers  # Ascending under each id.
-    bit: Numbers  # Beside `area`. A listing's bit in `vetoes` is the sum of its three. Empty if nothing is vetoed.
+    bit: Numbers  # Beside `area`. An entry's bit in `vetoes` is the sum of its three. Empty if nothing is vetoed.
 
     def areas_of(self, row_id: int) -> Numbers:
         return self.area[self.start[row_id] : self.start[row_id + 1]]
@@ -40,7 +40,7 @@ class AreaIndex(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FullLists:
-    """One build's listings, before any withdrawal."""
+    """One build's lists, before any withdrawal."""
 
     customer: Numbers  # By area: its customer's row id.
     vetoes: Numbers  # Bytes, with the lowest bit first.

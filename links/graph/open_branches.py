@@ -44,7 +44,7 @@ class OpenBranches:
 
     @classmethod
     def as_built(cls, dictionary: Dictionary) -> Self:
-        """Return a build's branches with nothing withdrawn, for reports on links. It has no day, so no special hours."""
+        """Return a build's branches with nothing withdrawn, for reports on links. They show no special hours."""
         return cls(dictionary, ShownBranches(dictionary, set(), date.max), set(), set())
 
     def has_lost_page(self, customer: int, locality: int) -> bool:
@@ -64,7 +64,7 @@ class OpenBranches:
             self._own_towns[customer] = set(map(self._index.own_town_of, still_open)) - {ids.NO_LOCALITY}
         return self._own_towns[customer]
 
-    def has_lost_listing(self, customer: int, directory: int, locality: int) -> bool:
+    def has_lost_coverage(self, customer: int, directory: int, locality: int) -> bool:
         """Tell whether closed branches leave a customer none to show in its links with a directory (P3, L2)."""
         if customer not in self.reduced or self._branch_of_link(customer, directory, locality):
             return False

@@ -7,7 +7,7 @@ import numpy as np
 from common.countries import format_distance
 from links.arrays import Flags, runs
 from links.models import Report, ReportEntry
-from links.plan.between import REACH_AT_ONCE, listings
+from links.plan.between import REACH_AT_ONCE, inbound_meetings
 from links.plan.network import Network, Reach
 from links.plan.served import ServedLocalities
 
@@ -27,12 +27,12 @@ def make_report(network: Network, left_out: Iterable[tuple[int, int]]) -> Report
     sites = network.sites
     has_pages = np.isin(np.arange(len(sites)), network.services.customer)
     listed = listed_reach(network)
-    in_a_listing = np.zeros(len(sites), bool)
-    in_a_listing[listed.directory] = True
-    in_a_listing[network.services.customer[listed.service]] = True
+    is_linked = np.zeros(len(sites), bool)
+    is_linked[listed.directory] = True
+    is_linked[network.services.customer[listed.service]] = True
     opt_outs = network.snapshot.opt_outs
     wants_no_inbound = np.isin(sites.id, opt_outs.customer[opt_outs.inbound & (opt_outs.directory == 0)])
-    without_inbound = has_pages & ~in_a_listing & ~wants_no_inbound
+    without_inbound = has_pages & ~is_linked & ~wants_no_inbound
     in_reach = np.isin(np.arange(len(sites)), network.services.customer[network.reach.service[network.reach.listed]])
     is_in_full_lists = in_reach & network.has_unlinked_branch
     return {
@@ -41,7 +41,7 @@ def make_report(network: Network, left_out: Iterable[tuple[int, int]]) -> Report
             *_entries(network, without_inbound & ~is_in_full_lists, "no directory lists it"),
             *_entries(network, without_inbound & is_in_full_lists, NO_WEB_PAGE),
         ],
-        "empty_directories": _entries(network, sites.is_directory & ~in_a_listing, "it lists no customer"),
+        "empty_directories": _entries(network, sites.is_directory & ~is_linked, "it lists no customer"),
         "far_from_localities": _far_from_localities(network),
         "left_out": _left_out(network, left_out),
     }
@@ -125,7 +125,7 @@ def listed_reach(network: Network) -> Reach:
         return listed
     allowed = np.zeros(len(listed), bool)
     for first in range(0, len(listed), REACH_AT_ONCE):
-        allowed[first + listings(network, listed.take(slice(first, first + REACH_AT_ONCE))).reach] = True
+        allowed[first + inbound_meetings(network, listed.take(slice(first, first + REACH_AT_ONCE))).reach] = True
     return listed.take(allowed)
 
 

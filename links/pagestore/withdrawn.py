@@ -145,8 +145,8 @@ class WithdrawnFromBuild(Withdrawn):
         if super().has_link(source, target):
             return True
         here, there, locality = ids.site_of(source), ids.site_of(target), ids.locality_of(target)
-        has_lost_listing = self.branches.has_lost_listing
-        return here != there and (has_lost_listing(here, there, locality) or has_lost_listing(there, here, locality))
+        has_lost_coverage = self.branches.has_lost_coverage
+        return here != there and (has_lost_coverage(here, there, locality) or has_lost_coverage(there, here, locality))
 
     def lost_localities(self, customer: int) -> set[int]:
         excluded = super().lost_localities(customer)

@@ -57,7 +57,7 @@ def meetings(network: Network, reach: Reach) -> Meetings:
     )
 
 
-def listings(network: Network, listed: Reach) -> Meetings:
+def inbound_meetings(network: Network, listed: Reach) -> Meetings:
     """Return the meetings where a directory may link to a customer. Each gives the directory a page (P4)."""
     found = meetings(network, listed)
     allowed = found.allowed(network, found.directory, found.customer)
@@ -68,7 +68,7 @@ def _directory_pages(network: Network, wanted: Flags) -> Iterator[Ints]:
     """Yield the codes of the pages that the wanted rows of `Network.reach` give their directories, in batches."""
     rows = np.flatnonzero(wanted & network.reach.links_in)
     for first in range(0, len(rows), REACH_AT_ONCE):
-        found = listings(network, network.reach.take(rows[first : first + REACH_AT_ONCE]))
+        found = inbound_meetings(network, network.reach.take(rows[first : first + REACH_AT_ONCE]))
         yield found.code_on(found.directory)
 
 
@@ -88,9 +88,9 @@ def _favouring(favoured: Flags, precedence: Hashes) -> Hashes:
 
 
 def reserved_pages(network: Network, found: Meetings) -> Flags:
-    """Flag the listing on each customer's reserved page: one per customer and directory, drawn by hash (L9).
+    """Flag the meeting on each customer's reserved page: one per customer and directory, drawn by hash (L9).
 
-    The listings must be grouped by directory and customer, and include all of the customer's on that directory.
+    The meetings must be grouped by directory and customer, and include all of the customer's on that directory.
     """
     # Hashing once more makes this draw independent of the one for the page's slots.
     draw = mix(_rendezvous(network, found.code_on(found.directory), found.customer), 1)
@@ -131,7 +131,7 @@ def counterparts(network: Network, codes: Ints, listed: Reach) -> Candidates:
     mine_is_smaller = mine.page_count < theirs.page_count
     first_locality = np.where(mine_is_smaller, mine.first_locality, theirs.first_locality)
     page_count = np.minimum(mine.page_count, theirs.page_count)
-    found = listings(network, replace(theirs, first_locality=first_locality, page_count=page_count))
+    found = inbound_meetings(network, replace(theirs, first_locality=first_locality, page_count=page_count))
 
     source = mine.directory[found.reach]
     allowed = found.allowed(network, source, found.customer) & found.allowed(network, source, found.directory)

@@ -12,7 +12,7 @@ from links.plan.network import Network, Reach
 
 
 class Vetoes(NamedTuple):
-    """A bit for each listing, and for each row of the three indexes what it adds to the number of that bit.
+    """A bit for each entry, and for each row of the three indexes what it adds to the number of that bit.
 
     Each pair of an area and a directory has a grid of bits: a line for each of the area's keywords, and in it a bit
     for each of its localities.
@@ -53,7 +53,7 @@ def full_lists(network: Network) -> FullLists:
 
 
 def _vetoes(network: Network, listed: Reach, with_directory: Ints, with_keyword: Ints) -> Vetoes:
-    """Ask the rules as code about every listing. The last two arguments are ascending pairs that begin with an area."""
+    """Ask the rules as code about every entry. The last two arguments are ascending pairs that begin with an area."""
     if not network.options.rules:
         return Vetoes()
     (area_of_grid, _), (area_of_line, _) = unpair(with_directory), unpair(with_keyword)

@@ -35,9 +35,9 @@ class Contenders:
     """The other sites that compete for the slots of some pages."""
 
     listed: Reach  # The services that the pass's directories list.
-    listings: between.Meetings  # The customers' pages that the directories' pages may link to.
-    is_pinned: Flags  # Per listing.
-    is_reserved: Flags  # Per listing: it is on the customer's reserved page (L9).
+    inbound: between.Meetings  # The customers' pages that the directories' pages may link to.
+    is_pinned: Flags  # Per inbound meeting.
+    is_reserved: Flags  # Per inbound meeting: it is on the customer's reserved page (L9).
     outbound: Reach  # The directories that cover the services of the pass's customers.
 
 
@@ -74,14 +74,14 @@ def pages_of_sites(network: Network, site_ids: Ints) -> PassPages:
 
     listed = reach.take(np.flatnonzero(in_pass[reach.directory] & reach.links_in))
     listed = listed.take(np.argsort(listed.directory, kind="stable"))
-    listings = between.listings(network, listed)
-    codes = distinct(customer_codes, listings.code_on(listings.directory))
+    inbound = between.inbound_meetings(network, listed)
+    codes = distinct(customer_codes, inbound.code_on(inbound.directory))
 
     contenders = Contenders(
         listed,
-        listings,
-        is_pinned=listed.pinned[listings.reach],
-        is_reserved=between.reserved_pages(network, listings),
+        inbound,
+        is_pinned=listed.pinned[inbound.reach],
+        is_reserved=between.reserved_pages(network, inbound),
         outbound=reach.take(np.flatnonzero(service_in_pass[reach.service])),
     )
     return PassPages(codes, network.page_ids(codes), contenders)
@@ -91,7 +91,7 @@ def fill_slots(network: Network, pages: PassPages, contenders: Contenders, slots
     """Fill the pages' free slots. The order of the steps is the rules' precedence, and the order of a page's links."""
     codes = pages.codes
     customers = between.customers_of_directories(
-        network, codes, contenders.listings, contenders.is_pinned, contenders.is_reserved
+        network, codes, contenders.inbound, contenders.is_pinned, contenders.is_reserved
     )
     directories = between.directories_of_customers(network, codes, contenders.outbound)
     inside = InsideLinks(codes, pages.ids, slots)
@@ -109,7 +109,7 @@ def fill_slots(network: Network, pages: PassPages, contenders: Contenders, slots
 
 def _left_out(network: Network, pages: PassPages, slots: Slots) -> list[tuple[int, int]]:
     """Return the ids of each directory and customer whose reserved page there does not show the customer (L9)."""
-    reserved = pages.contenders.listings.take(pages.contenders.is_reserved)
+    reserved = pages.contenders.inbound.take(pages.contenders.is_reserved)
     shown = slots.target[np.searchsorted(pages.codes, reserved.code_on(reserved.directory)), :SHOWN]
     directory, customer = network.sites.id[reserved.directory], network.sites.id[reserved.customer]
     missing = ~(ids.site_of(shown) == customer[:, None]).any(axis=1)

@@ -61,8 +61,8 @@ def trace_pages(network: Network, site_id: int, page_ids: Ints) -> Trace:
 
     trace = Trace.join(slots.offers)
     # Pins, reserved pages and the draw share one ranking, which `fill_slots` offers as the draw.
-    listings = contenders.listings
-    customer_pages = network.page_ids(listings.code_on(listings.customer))
+    inbound = contenders.inbound
+    customer_pages = network.page_ids(inbound.code_on(inbound.customer))
     trace.is_reserved[:] = among(trace.target, customer_pages[contenders.is_reserved])
     trace.reason[trace.is_reserved] = Reason.RESERVED_PAGE
     trace.reason[among(trace.target, customer_pages[contenders.is_pinned])] = Reason.PINNED
@@ -71,13 +71,13 @@ def trace_pages(network: Network, site_id: int, page_ids: Ints) -> Trace:
 
 def _contenders_for(network: Network, everyone: Contenders, codes: Ints) -> Contenders:
     """Narrow a site's contenders to those that can bear on the pages with these codes."""
-    rows = np.flatnonzero(among(everyone.listings.code_on(everyone.listings.directory), codes))
-    listings = everyone.listings.take(rows)
-    listed = distinct(listings.reach)
+    rows = np.flatnonzero(among(everyone.inbound.code_on(everyone.inbound.directory), codes))
+    inbound = everyone.inbound.take(rows)
+    listed = distinct(inbound.reach)
     outbound_keyword = network.services.keyword[everyone.outbound.service]
     return Contenders(
         listed=everyone.listed.take(listed),
-        listings=replace(listings, reach=np.searchsorted(listed, listings.reach)),
+        inbound=replace(inbound, reach=np.searchsorted(listed, inbound.reach)),
         is_pinned=everyone.is_pinned[rows],
         is_reserved=everyone.is_reserved[rows],
         outbound=everyone.outbound.take(among(outbound_keyword, ids.keyword_of(codes))),

@@ -60,9 +60,9 @@ class Offers:
 
     def __init__(self, graph: Graph) -> None:
         self.graph, self.expected = graph, graph.expected
-        # A listing is a directory's page, by index, and a customer's page that it may link to.
-        self.listing_page, self.listing_target = self._listings()
-        self.customers = self._per_page(self.listing_page)  # Per page, how many it may link to.
+        # An offer is a directory's page, by index, and a customer's page that it may link to.
+        self.offer_page, self.offer_target = self._customers_offered()
+        self.customers = self._per_page(self.offer_page)  # Per page, how many it may link to.
         self.directories = self._directories_of_customers()
         self.counterparts = self._counterparts()  # Pairs of a page's index and a directory.
         self.has_counterpart: Flags = self._per_page(first_of(self.counterparts)) > 0
@@ -71,7 +71,7 @@ class Offers:
         """Count how often each page's index occurs."""
         return np.bincount(pages, minlength=len(self.graph.pages))
 
-    def _listings(self) -> tuple[Ints, Ints]:
+    def _customers_offered(self) -> tuple[Ints, Ints]:
         """Pair each stored directory page, by index, with the customers' pages that it may link to."""
         pages, targets = [NOTHING], [NOTHING]
         for directory in distinct(self.graph.site[self.graph.of_directory]).tolist():
@@ -93,13 +93,13 @@ class Offers:
     def _counterparts(self) -> Ints:
         """Pair each page with the directories of the other scope that list one of its customers there (L8)."""
         expected, found = self.expected, []
-        on_national = expected.national[self.graph.site[self.listing_page]]
+        on_national = expected.national[self.graph.site[self.offer_page]]
         for national in (False, True):
             coverage = expected.coverage
             coverage = coverage.take(coverage.listed & (expected.national[coverage.directory] != national))
             for batch in _batches(np.flatnonzero(on_national == national)):
-                index, other = expected.twins(self.listing_target[batch], coverage)
-                page, theirs = self.listing_page[batch[index]], self.listing_target[batch[index]]
+                index, other = expected.twins(self.offer_target[batch], coverage)
+                page, theirs = self.offer_page[batch[index]], self.offer_target[batch[index]]
                 lists = expected.may_link(on_site(other, theirs), ids.site_of(theirs))
                 found.append(pair(page, other)[lists & expected.vetoes.allow(self.graph.pages[page], other)])
         return distinct(*found)

@@ -162,19 +162,19 @@ def l9_reserved_pages(graph: Graph, offers: Offers, left_out: Ints, findings: Fi
     Only the planner's draw knows which page is reserved. So some page must show the customer, and for one that was
     left out, some page must be full.
     """
-    page, customer = offers.listing_page, ids.site_of(offers.listing_target)
+    page, customer = offers.offer_page, ids.site_of(offers.offer_target)
     shown = graph.shown & graph.to_customer
     is_shown = among(pair(page, customer), pair(graph.links.page[shown], graph.target_site[shown]))
     crowded_out = ~is_shown & (graph.count(shown)[page] >= LEADING_CUSTOMERS)
 
-    listed, first, listing = np.unique(pair(graph.site[page], customer), return_index=True, return_inverse=True)
+    listed, first, offer = np.unique(pair(graph.site[page], customer), return_index=True, return_inverse=True)
     named = among(listed, left_out)
 
     def on_some_page(flags: Flags) -> Flags:
-        return np.bincount(listing[flags], minlength=len(listed)) > 0
+        return np.bincount(offer[flags], minlength=len(listed)) > 0
 
     def report(what: str, wrong: Flags) -> None:
-        findings.add("L9", what, graph.pages[page[first[wrong]]], offers.listing_target[first[wrong]])
+        findings.add("L9", what, graph.pages[page[first[wrong]]], offers.offer_target[first[wrong]])
 
     report("a directory never shows a customer, and the report does not say so", ~named & ~on_some_page(is_shown))
     never_full = ~on_some_page(crowded_out)
@@ -184,7 +184,7 @@ def l9_reserved_pages(graph: Graph, offers: Offers, left_out: Ints, findings: Fi
 def pins_first(graph: Graph, offers: Offers, findings: Findings) -> None:
     """Check that pinned customers come ahead of all other customers on a directory's page."""
     pins = graph.expected.snapshot.pins
-    page, customer = offers.listing_page, ids.site_of(offers.listing_target)
+    page, customer = offers.offer_page, ids.site_of(offers.offer_target)
     pinned = pair(page, customer)[among(pair(graph.site[page], customer), pair(pins.directory, pins.customer))]
     links = _from_directories(graph)
     page = graph.links.page[links]

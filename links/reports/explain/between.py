@@ -12,7 +12,7 @@ from links.plan.planner import DIRECTORIES_FIRST
 from links.plan.slots import Reason
 from links.plan.trace import Trace, trace_pages
 from links.reports.explain import remedies
-from links.reports.explain.checks import NEEDS_A_LISTING, Examiner, refused_by_code
+from links.reports.explain.checks import NEEDS_A_CUSTOMER, Examiner, refused_by_code
 from links.reports.explain.remedies import Remedy
 from links.reports.explain.verdicts import Check, cause_of, counted, failed
 
@@ -139,7 +139,7 @@ def _nowhere_to_link(pair: Pair, examiner: Examiner, meetings: between.Meetings)
         return refused_by_code("Between them, the rules added as code leave no page.")
     name, topic = examiner.name(pair.directory), examiner.topic(pair.keyword, pair.locality)
     text = f"{name} has no page to link to, because it lists no business{topic or ' for the same keywords and towns'}."
-    return failed("L5", text, NEEDS_A_LISTING)
+    return failed("L5", text, NEEDS_A_CUSTOMER)
 
 
 def _ways_to_win(pair: Pair, examiner: Examiner, pages: Trace, lost: Trace) -> tuple[Remedy, ...]:

@@ -22,7 +22,7 @@ from links.reports.explain.places import Places
 from links.reports.explain.remedies import EVERY_SITE, IMPORT_THE_WHOLE_LIST, Remedy
 from links.reports.explain.verdicts import Check, counted, failed
 
-NEEDS_A_LISTING = Remedy(
+NEEDS_A_CUSTOMER = Remedy(
     "Have the directory list a customer there",
     "Any one customer gives it the page. Ask about that customer and this directory to see what stops it.",
 )
@@ -281,7 +281,7 @@ class Examiner:
             cause=f"{name} covers none of {whose}’s keywords.",
         )
 
-    def has_listing(self, directory: int, keyword: int, locality: int) -> Check:
+    def lists_anyone(self, directory: int, keyword: int, locality: int) -> Check:
         """Check that a directory lists a customer that gives it this page (P4).
 
         With no keyword, any keyword will do. With `ids.LIST` for the locality, any locality will.
@@ -293,13 +293,13 @@ class Examiner:
         customers = network.services.customer[reach.service[rows]]
         has_unlinked = network.has_unlinked_branch[customers].any()
         if locality != ids.LIST or network.options.rules or has_unlinked:
-            found = between.listings(network, reach.take(rows))
+            found = between.inbound_meetings(network, reach.take(rows))
             customers = found.customer[(locality == ids.LIST) | (found.locality == self.locality_index(locality))]
         name, topic = self.name(directory), self.topic(keyword, locality)
         if count := len(np.unique(customers)):
             return Check("P4", True, f"{name} lists {counted(count, 'customer')}{topic}.")
         which = " that it can link to" if has_unlinked else ""
-        return failed("P4", f"{name} lists no business{which}{topic}.", NEEDS_A_LISTING)
+        return failed("P4", f"{name} lists no business{which}{topic}.", NEEDS_A_CUSTOMER)
 
     def not_opted_out(self, customer: int, directory: int, inbound: bool) -> Check:
         """Check that no opt-out stops links in this direction between a customer and a directory (L3)."""

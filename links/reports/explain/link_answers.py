@@ -55,6 +55,8 @@ def explain_pair(
     links, states = _published_links(pair, build, withdrawn) if build and withdrawn else (None, [])
     source, target = map(examiner.name, pair.ends)
     words = _Words(pair, source, target, examiner.topic(pair.keyword, pair.locality))
+    if not (pair.inbound or states or examiner.names.sites[pair.customer].has_pages):  # There is no page to name.
+        words = _Words(replace(pair, keyword=0, locality=ids.LIST), source, target, "")
     answer = LinkAnswer(
         title=f"From {source} to {target}",
         verdict="",

@@ -173,7 +173,7 @@ def checks_of_page(page: int, examiner: Examiner) -> list[Check]:
     if examiner.names.sites[site].is_directory:
         if keyword and not (carried := examiner.carries(site, keyword)).passed:
             return [carried]
-        return [examiner.has_listing(site, keyword, locality)]
+        return [examiner.lists_anyone(site, keyword, locality)]
     return examiner.is_hosted(site, "it has no pages here") or examiner.has_page(site, keyword, locality)
 
 
