@@ -12,15 +12,21 @@ from tests.factories import LocalityFactory
 from tests.installation import ROOT
 
 PAGE = (ROOT / "docs" / "rules.md").read_text()
+RULES, _, LISTINGS = PAGE.partition("\n## Listings")
 
 
 def test_each_rule_leads_to_its_code():
-    rows = [line.split(" | ") for line in PAGE.splitlines() if re.match(r"\| [PL]\d+ \|", line)]
+    rows = [line.split(" | ") for line in RULES.splitlines() if re.match(r"\| [PL]\d+ \|", line)]
     assert [row[0][2:] for row in rows] == [f"P{n}" for n in range(1, 5)] + [f"L{n}" for n in range(1, 11)]
     for *_, planned_by, checked_by in rows:
         for package, cell in (("plan", planned_by), ("verify", checked_by)):
             for name in re.findall(r"`(.+?)`", cell):
                 assert callable(pkgutil.resolve_name(f"links.{package}.{name}"))
+
+
+def test_each_rule_is_read_for_listings():
+    named = re.findall(r"[PL]\d+", " ".join(re.findall(r"^\| ([PL]\d[^|]*)\|", LISTINGS, re.MULTILINE)))
+    assert sorted(named) == sorted(re.findall(r"^\| ([PL]\d+) \|", RULES, re.MULTILINE))
 
 
 @pytest.fixture
