@@ -1,5 +1,6 @@
 """The documentation page of all the APIs, and the one OpenAPI description that it shows. Both are public."""
 
+from functools import cache
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -33,6 +34,11 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def description(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(_merged_description())
+
+
+@cache
+def _merged_description() -> dict[str, Any]:
     paths: dict[str, Any] = {}
     components: dict[str, Any] = {"schemas": {}, "securitySchemes": {}}
     for heading, api in APIS.items():
@@ -42,4 +48,4 @@ def description(request: HttpRequest) -> HttpResponse:
         for section, named in components.items():
             named.update(part["components"][section])
     info = {"title": "Linkloom APIs", "version": "1", "description": INTRODUCTION}
-    return JsonResponse({"openapi": "3.1.0", "info": info, "paths": paths | PUBLIC_ROUTES, "components": components})
+    return {"openapi": "3.1.0", "info": info, "paths": paths | PUBLIC_ROUTES, "components": components}

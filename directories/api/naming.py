@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..bulk import Values
+from ..bulk import Values, among
 from ..domains import clean_domain
 from ..errors import InvalidValue
 from ..importing import ImportPlan
@@ -12,7 +12,7 @@ from ..keys import is_from_domain
 from ..models import Customer
 from ..models.texts import text_key
 from ..values import clean_id, clean_text
-from .reading import MODELS, branch_ids, in_batches
+from .reading import MODELS, branch_ids
 from .schemas import NAMING_FIELDS
 
 
@@ -23,51 +23,54 @@ class RowName(NamedTuple):
     fields: Values  # Those of `NAMING_FIELDS`, and perhaps the rest of a document.
 
 
-def key_of(kind: str, text: str) -> str:
-    """Return the stored key that an id or a keyword's phrase means. One that no row can have is "\\t"."""
+NO_KEY = "\t"  # For a name that cannot be read. No cleaned value holds a tab.
+
+
+def stored_key(kind: str, text: str) -> str:
+    """Return the key that an id or a keyword's phrase is stored under."""
     try:
         return clean_text(text, 200).casefold() if kind == "keyword" else clean_id(text)
     except InvalidValue:
-        return "\t"
+        return NO_KEY
 
 
-class RowFinder:
-    """Finds rows by name, within one request."""
+def identities(names: Sequence[RowName]) -> list[tuple[str, ...]]:
+    """Return, for each name, what all the names of its row have in common: its kind, and then its stored keys."""
+    texts = [name.fields for name in names if name.kind == "text"]
+    scopes = ScopeFinder(
+        ImportPlan(), {field: {text.get(field, "") for text in texts} for field in NAMING_FIELDS["text"]}
+    )
 
-    def __init__(self) -> None:
-        self._scopes = ScopeFinder(ImportPlan())
-
-    def row_ids(self, names: Sequence[RowName]) -> list[int | None]:
-        """Return each name's row id, or None if nothing is stored under it."""
-        keys = [(name.kind, self.key(name)) for name in names]
-        found: dict[tuple[str, tuple[str, ...]], int] = {}
-        for kind, model in MODELS.items():
-            for batch in in_batches([key[0] for its_kind, key in keys if its_kind == kind]):
-                rows = model.objects.filter(key__in=batch).values_list("key", "id")
-                found |= {(kind, (key,)): row_id for key, row_id in rows}
-        customers = list({key[0] for kind, key in keys if kind == "branch"})
-        found |= {("branch", key): row_id for key, row_id in branch_ids(customers).items()}
-        awaiting = _awaiting_ids([name for name, key in zip(names, keys, strict=True) if key not in found])
-        return [found.get(key) or awaiting.get(_domain_of(name)) for name, key in zip(names, keys, strict=True)]
-
-    def key(self, name: RowName) -> tuple[str, ...]:
-        """Return what all the names of one row have in common."""
-        parts = [(field, name.fields.get(field, "")) for field in NAMING_FIELDS[name.kind]]
+    def keys_of(name: RowName) -> list[str]:
+        parts = {field: name.fields.get(field, "") for field in NAMING_FIELDS[name.kind]}
         if name.kind != "text":
-            return tuple(key_of(name.kind, text) for _, text in parts)
+            return [stored_key(name.kind, text) for text in parts.values()]
         try:
-            return (text_key(*(getattr(self._scopes, field)(text).row_id for field, text in parts)),)
+            return [text_key(*(getattr(scopes, field)(text).row_id for field, text in parts.items()))]
         except InvalidValue:
-            return ("\t",)
+            return [NO_KEY]
+
+    return [(name.kind, *keys_of(name)) for name in names]
 
 
-def _awaiting_ids(names: Sequence[RowName]) -> dict[str, int]:
-    """Return, by domain, the customers that these unknown ids would be given to, because they never had one."""
-    found = {}
-    for batch in in_batches(list(filter(None, map(_domain_of, names)))):
-        holders = Customer.objects.filter(domain__in=batch).values_list("key", "domain", "id")
-        found |= {domain: row_id for key, domain, row_id in holders if is_from_domain(key, domain)}
-    return found
+def row_ids_of(names: Sequence[RowName]) -> list[int | None]:
+    """Return each name's row id, or None if nothing is stored under it."""
+    wanted = identities(names)
+    keys = {kind: {identity[1] for identity in wanted if identity[0] == kind} for kind in NAMING_FIELDS}
+    found: dict[tuple[str, ...], int] = {("branch", *key): row_id for key, row_id in branch_ids(keys["branch"]).items()}
+    for kind, model in MODELS.items():
+        rows = among(model.objects.values_list("key", "id"), "key", keys[kind])
+        found |= {(kind, key): row_id for key, row_id in rows}
+
+    # As in a file, an unknown id goes to the customer that has the document's domain, if that never had an id.
+    domains = {_domain_of(name) for name, identity in zip(names, wanted, strict=True) if identity not in found}
+    holders = among(Customer.objects.values_list("key", "domain", "id"), "domain", domains - {""})
+    without_id = {
+        domain: row_id for key, domain, row_id in holders if is_from_domain(key, domain) and key not in keys["customer"]
+    }
+    return [
+        found.get(identity) or without_id.get(_domain_of(name)) for name, identity in zip(names, wanted, strict=True)
+    ]
 
 
 def _domain_of(name: RowName) -> str:

@@ -1,14 +1,14 @@
 """Reads stored rows as documents, one at a time or a page at a time. Writing one back changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from ..bulk import IN_LIST_LIMIT, Values
+from ..bulk import IN_LIST_LIMIT, Values, among
 from ..history import changes_since
 from ..importing import ImportPlan
 from ..importing.formats import EXTRA_PREFIX
@@ -28,16 +28,11 @@ def documents(kind: str, row_ids: Sequence[int]) -> dict[int, Values]:
     read = {"customer": _customers, "branch": _branches, "directory": _sites, "keyword": _keywords, "text": _texts}
     fields = fields_of(kind)
     found = {}
-    for batch in in_batches(row_ids):
-        for row_id, values in read[kind](batch):
+    for start in range(0, len(row_ids), IN_LIST_LIMIT):
+        for row_id, values in read[kind](row_ids[start : start + IN_LIST_LIMIT]):
             extras = {EXTRA_PREFIX + name: text for name, text in values.get("extra", {}).items()}
             found[row_id] = {name: values[name] for name in fields if name in values} | extras
     return found
-
-
-def in_batches(values: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    """Cut a list into parts that every database takes in one query."""
-    return (values[start : start + IN_LIST_LIMIT] for start in range(0, len(values), IN_LIST_LIMIT))
 
 
 def opt_outs_of(customer_row_id: int) -> Values:
@@ -53,19 +48,16 @@ def opt_outs_of(customer_row_id: int) -> Values:
     }
 
 
-def branch_ids(customer_keys: Sequence[str]) -> dict[tuple[str, str], int]:
+def branch_ids(customer_keys: Collection[str]) -> dict[tuple[str, str], int]:
     """Return the row ids of these customers' branches, by the customer's id and the branch's.
 
     The branch that came with its customer has no id, and goes by the customer's unless another branch has that.
     """
-    found: dict[tuple[str, str], int] = {}
-    for batch in in_batches(customer_keys):
-        branches = Branch.objects.filter(customer__in=Customer.objects.filter(key__in=batch))
-        rows = list(branches.values_list("customer__key", "key", "id"))
-        found |= {(customer, key): row_id for customer, key, row_id in rows}
-        for customer, key, _ in rows:
-            if not key and (customer, customer) not in found:
-                found[customer, customer] = found.pop((customer, ""))
+    branches = Branch.objects.filter(customer__kind=Site.Kind.CUSTOMER).values_list("customer__key", "key", "id")
+    found = {(customer, key): row_id for customer, key, row_id in among(branches, "customer__key", customer_keys)}
+    for customer in customer_keys:
+        if (customer, "") in found and (customer, customer) not in found:
+            found[customer, customer] = found.pop((customer, ""))
     return found
 
 
@@ -169,7 +161,7 @@ def _customers(row_ids: Sequence[int]) -> Iterator[tuple[int, Values]]:
 
 def _branches(row_ids: Sequence[int]) -> Iterator[tuple[int, Values]]:
     branches, placer = Branch.objects.filter(pk__in=row_ids), Placer()
-    customer_keys = list(set(branches.values_list("customer__key", flat=True)))
+    customer_keys = set(branches.values_list("customer__key", flat=True))
     names = {row_id: name for name, row_id in branch_ids(customer_keys).items()}
     for of_customer in load_branches(branches).values():
         for branch in of_customer:

@@ -17,7 +17,7 @@ from apis.routing import ScopedRouter, View
 
 from ..models import Customer
 from . import reading, schemas, writing
-from .naming import RowName, key_of
+from .naming import RowName, stored_key
 from .schemas import (
     BranchDocument,
     CustomerDocument,
@@ -73,18 +73,15 @@ def _changes(method: str, path: str, permissions: list[str], document: Any) -> C
 
 
 def _read(request: HttpRequest, name: RowName) -> HttpResponse:
-    document = writing.stored_document(name)
-    if document is None:
-        raise writing.not_found(name)
-    return tagged_response(request, document)
+    return tagged_response(request, writing.existing_document(name))
 
 
 def _list(kind: str, query: NamedListQuery) -> HttpResponse:
-    return JsonResponse(reading.list_page(kind, query, None if query.id is None else key_of(kind, query.id)))
+    return JsonResponse(reading.list_page(kind, query, None if query.id is None else stored_key(kind, query.id)))
 
 
 def _customer(key: str) -> Customer:
-    customer = Customer.objects.filter(key=key_of("customer", key)).only("key").first()
+    customer = Customer.objects.filter(key=stored_key("customer", key)).only("key").first()
     if customer is None:
         raise writing.not_found(RowName("customer", {"id": key}))
     return customer
@@ -131,7 +128,7 @@ def patch_branch(request: HttpRequest, customer: String, id: String, document: B
 @_lists("/customers/{path:customer}/branches", "customer", schemas.BranchesPage)
 def list_branches(request: HttpRequest, customer: String, query: Query[NamedListQuery]) -> HttpResponse:
     """List a customer's branches, the closed ones included."""
-    key = None if query.id is None else key_of("branch", query.id)
+    key = None if query.id is None else stored_key("branch", query.id)
     return JsonResponse(reading.branches_page(_customer(customer), query, key))
 
 

@@ -1,7 +1,7 @@
 """Hands documents to the service, if the key's owner may make those changes and the request's conditions hold."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja.errors import HttpError
@@ -13,9 +13,10 @@ from .. import service
 from ..bulk import Values
 from ..errors import InvalidValue
 from ..history import Author
+from ..models import Customer
 from ..page_texts import clean_page_text
 from ..service.fields import cell_of
-from .naming import RowFinder, RowName
+from .naming import RowName, identities, row_ids_of
 from .reading import documents, opt_outs_of
 from .refusals import FieldsRefused, faults
 from .schemas import NAMING_FIELDS, Batch, Document, OptOuts
@@ -28,9 +29,22 @@ KEPT_UNLESS_SENT = frozenset(
 NO_WORDS = "It has no words. To remove a text, use DELETE"
 
 
-def stored_document(name: RowName, finder: RowFinder | None = None) -> Values | None:
-    [row_id] = (finder or RowFinder()).row_ids([name])
-    return documents(name.kind, [row_id]).get(row_id) if row_id else None
+def stored_documents(names: Sequence[RowName]) -> list[Values | None]:
+    """Return the document that is stored under each name, if any."""
+    row_ids = list(zip((name.kind for name in names), row_ids_of(names), strict=True))
+    found = {
+        kind: documents(kind, [row_id for its_kind, row_id in row_ids if row_id and its_kind == kind])
+        for kind in NAMING_FIELDS
+    }
+    return [found[kind].get(row_id) if row_id else None for kind, row_id in row_ids]
+
+
+def existing_document(name: RowName) -> Values:
+    """Return the document that is stored under a name, or answer 404."""
+    [document] = stored_documents([name])
+    if document is None:
+        raise not_found(name)
+    return document
 
 
 def not_found(name: RowName) -> HttpError:
@@ -40,21 +54,17 @@ def not_found(name: RowName) -> HttpError:
 
 def write_row(request: HttpRequest, name: RowName, document: Document) -> HttpResponse:
     """Answer a PUT or a PATCH of one row."""
-    is_patch, given, finder = request.method == "PATCH", document.given(), RowFinder()
+    is_patch, given = request.method == "PATCH", document.given()
     with service.locked():
-        for field in NAMING_FIELDS[name.kind]:
-            if field in given and finder.key(RowName(name.kind, name.fields | {field: given[field]})) != finder.key(
-                name
-            ):
-                raise FieldsRefused([(field, "It is not the one in the path. Leave it out, or make the two agree")])
-        stored = stored_document(name if is_patch else RowName(name.kind, given | name.fields), finder)
-        if is_patch and stored is None:
-            raise not_found(name)
+        _check_same_row(name, given)
+        [stored] = (
+            [existing_document(name)] if is_patch else stored_documents([RowName(name.kind, given | name.fields)])
+        )
         check_conditions(request, stored)
         # A stored keyword keeps its spelling, whatever the path's letter case.
         naming = {"phrase": stored["phrase"]} if stored and name.kind == "keyword" else name.fields
         [written] = _write(request, [_row_write(request, name.kind, naming | given, stored, is_patch)])
-        document_now = documents(name.kind, [written.row_id])[written.row_id]
+        [document_now] = documents(name.kind, [cast(int, written.row_id)]).values()
         if stored is None and not written.created:  # It was a branch with no id, which the service knew by its place.
             check_conditions(request, document_now)
     return _written_response(document_now, written)
@@ -62,15 +72,13 @@ def write_row(request: HttpRequest, name: RowName, document: Document) -> HttpRe
 
 def delete_text(request: HttpRequest, name: RowName) -> HttpResponse:
     with service.locked():
-        stored = stored_document(name)
-        if stored is None:
-            raise not_found(name)
+        stored = existing_document(name)
         check_conditions(request, stored)
         service.write([service.RowWrite("text", "", stored | {"text": None})], _author(request))
     return HttpResponse(status=204)
 
 
-def write_opt_outs(request: HttpRequest, customer: Any, document: OptOuts) -> HttpResponse:
+def write_opt_outs(request: HttpRequest, customer: Customer, document: OptOuts) -> HttpResponse:
     """Answer a PUT, which replaces a customer's opt-outs, or a PATCH, which adds to them."""
     opt_outs = [opt_out.model_dump(mode="json") for opt_out in document.opt_outs]
     with service.locked():
@@ -89,16 +97,9 @@ def write_batch(request: HttpRequest, batch: Batch) -> Values:
         require(request, _permission("view", kind))
     _check_named(names, places)
     with service.locked():
-        row_ids = RowFinder().row_ids(names)
-        stored = {
-            kind: documents(
-                kind, [row_id for name, row_id in zip(names, row_ids, strict=True) if row_id and name.kind == kind]
-            )
-            for kind in NAMING_FIELDS
-        }
         writes = [
-            _row_write(request, name.kind, name.fields, stored[name.kind].get(row_id or 0), batch.method == "PATCH")
-            for name, row_id in zip(names, row_ids, strict=True)
+            _row_write(request, name.kind, name.fields, stored, is_patch=batch.method == "PATCH")
+            for name, stored in zip(names, stored_documents(names), strict=True)
         ]
         try:
             results = _write(request, writes, dry_run=batch.dry_run)
@@ -110,6 +111,15 @@ def write_batch(request: HttpRequest, batch: Batch) -> Values:
         "rows": [{"row": place, "result": _result(written)} for place, written in zip(places, results, strict=True)],
         "warnings": [{"field": field, "message": message} for field, message in warnings],
     }
+
+
+def _check_same_row(name: RowName, given: Values) -> None:
+    """Refuse a document that names another row than its path does."""
+    for field in name.fields:
+        if given.get(field, name.fields[field]) != name.fields[field]:
+            of_path, of_body = identities([name, RowName(name.kind, name.fields | {field: given[field]})])
+            if of_path != of_body:
+                raise FieldsRefused([(field, "It is not the one in the path. Leave it out, or make the two agree")])
 
 
 def _check_named(names: Sequence[RowName], places: Sequence[str]) -> None:

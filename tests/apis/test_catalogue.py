@@ -210,3 +210,26 @@ def test_an_opt_out_is_off_the_pages_when_it_is_answered(api, cast, build, djang
         with django_capture_on_commit_callbacks(execute=True):
             api.ok(method, path, body)
         assert (ACME in api_urls(GUIDE)) == is_linked
+
+
+@pytest.mark.slow
+def test_rows_in_unusual_states_can_be_sent_back(api, cast, load):
+    api.ok("PATCH", "customers/acme", {"status": "quit", "keywords": ["roofer"]})
+    api.ok("PUT", "customers/elm", ELM | {"domain": "acme.example"})  # Acme loses its domain.
+    api.ok("PATCH", "keywords/roofer", {"status": "retired"})
+    api.ok("PATCH", "keywords/plumber", {"status": "paused"})
+    api.ok("PATCH", "directories/austin-guide", {"status": "retired"})
+    api.ok("PUT", "customers/oak", ELM | {"domain": "https://www.facebook.com/oak", "hosting": "listing"})
+    api.ok("PUT", "texts/oak/-/-", {"text": "Hello"})
+    api.ok("PUT", "customers/bolt/branches/north", {"name": "North", "zip": "78664", "status": "closed"})
+    api.ok("PUT", "customers/bolt/opt-outs", {"opt_outs": [{"starts_on": "2020-01-01", "directory": "home-directory"}]})
+    load(customers="id,name,domain,keywords,opt_out\ndune,Dune Plumbing,www.dune.example/dallas,tiler,both\n")
+    paths = [f"customers/{row['id']}{part}" for row in api.listed("customers") for part in ("", "/opt-outs")]
+    paths += [f"customers/{key}/branches/{key}" for key in ("acme", "bolt", "dune", "oak")]
+    paths += ["customers/bolt/branches/north", "directories/austin-guide", "texts/oak/-/-"]
+    paths += [f"keywords/{row['phrase']}" for row in api.listed("keywords")]
+    last = Change.objects.latest("id").pk
+    for path in paths:
+        stored = api("GET", path)
+        assert api("PUT", path, stored.json()).get("ETag") == stored["ETag"], path
+        assert list(Change.objects.filter(pk__gt=last).values("old", "new")) == [], path

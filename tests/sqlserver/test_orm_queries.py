@@ -16,6 +16,7 @@ from links.database.graph import links_from_other_sites
 from links.graph import ids
 from links.models import Pointer
 from shortener import pool, redirects
+from tests.apis.conftest import Caller
 from tests.common.tabs import open_tab
 from tests.images import logo, uploaded
 from tests.links.published import command_output
@@ -116,6 +117,20 @@ def test_the_queries_of_finding_closing_and_reopening_branches_parse(cast, admin
         admin_client.post(customers, {"action": "activate", "_selected_action": cast.acme.pk})
     assert Change.objects.filter(kind="branch").count() == 2
     assert not untouched(statements, "directories_branch")
+    assert syntax_errors(statements) == []
+
+
+def test_the_catalogue_apis_queries_parse(cast, admin_user, sql_server, syntax_errors):
+    api = Caller(admin_user)
+    with rendered_for(sql_server) as statements:
+        api.ok("PATCH", "customers/acme", {"localities": ["Buda, TX"]})
+        api.ok("PUT", "texts/acme/plumber/buda", {"text": "Hello"})
+        api.ok("GET", "customers/acme/opt-outs")
+        api.ok("GET", "builds")
+        for path in "customers", "customers/acme/branches", "directories", "keywords", "texts":
+            api.listed(path, limit=2)
+            api.listed(path, changed_since="2020-01-01")
+    assert not untouched(statements, "shortener_apikey", "apis_keyallowance", "directories_change", "directories_text")
     assert syntax_errors(statements) == []
 
 
