@@ -25,7 +25,9 @@ def test_each_rule_leads_to_its_code():
 
 
 def test_each_rule_is_read_for_listings():
-    named = re.findall(r"[PL]\d+", " ".join(re.findall(r"^\| ([PL]\d[^|]*)\|", LISTINGS, re.MULTILINE)))
+    named = re.findall(
+        r"[PL]\d+", " ".join(re.findall(r"^\| ([PL]\d[^|]*)\|", LISTINGS.split("\n## ")[0], re.MULTILINE))
+    )
     assert sorted(named) == sorted(re.findall(r"^\| ([PL]\d+) \|", RULES, re.MULTILINE))
 
 
