@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
@@ -53,16 +52,12 @@ def summary() -> dict[str, Any] | None:
     return {"groups": groups, "working": totals.get(Finding.WORKING, 0), "total": sum(totals.values()), "at": latest}
 
 
-class FindingChoice(forms.Form):
-    finding = forms.ChoiceField(choices=Finding.choices)
-
-
 def check_list(request: HttpRequest) -> HttpResponse:
     """List the sites that have one finding."""
     if not request.user.has_perm(VIEW):
         raise PermissionDenied
-    form = FindingChoice(request.GET)
-    finding = Finding(form.cleaned_data["finding"]) if form.is_valid() else Finding.SOMEONE_ELSE
+    asked = request.GET.get("finding", "")
+    finding = Finding(asked) if asked in Finding.values else Finding.SOMEONE_ELSE
     context = {
         **admin.site.each_context(request),
         "title": f"Site checks: {finding.label.lower()}",

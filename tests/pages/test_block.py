@@ -114,7 +114,9 @@ def test_noindex_pages_only_fill_the_places_left_over(cast, build, settings):
 def test_the_longest_domain_decides(cast, build):
     CustomerFactory(key="shop", domain="shop.acme.example", categories=["roofing"])
     FormerDomain.objects.create(site=cast.acme, domain="old-acme.example")
+    edit(cast.bolt, pages_url="https://www.bolt.example/areas/")
     build()
+    assert all(url.startswith("https://www.bolt.example/areas/") for url in block("https://bolt.example/"))
     for host, site in {
         "blog.acme.example": "acme.example",
         "www.shop.acme.example": "shop.acme.example",
@@ -126,6 +128,7 @@ def test_the_longest_domain_decides(cast, build):
 
 def test_no_refusal_has_text_that_could_land_in_a_page(cast, build):
     CustomerFactory(key="bare", domain="bare.example")
+    CustomerFactory(key="listed", domain="listed.acme.example", hosting="listing", categories=["plumbing"])
     build()
     refused = {
         "": 400,
@@ -136,6 +139,7 @@ def test_no_refusal_has_text_that_could_land_in_a_page(cast, build):
         "https://acme.example@other.example/": 404,
         f"https://{'a.' * 2000}example/": 404,
         "https://bare.example/": 404,
+        "https://listed.acme.example/": 404,
     }
     for url, status in refused.items():
         assert (ask(url).status_code, ask(url).content) == (status, b""), url
