@@ -48,9 +48,9 @@ def upsert(model: type[Model], rows: Sequence[SQLRow], merge: str = ADD) -> None
     if not rows:
         return
     connection = connections[settings.RESULTS_DATABASE]
-    quote, key_fields = connection.ops.quote_name, model._meta.pk_fields  # type: ignore[attr-defined]
+    quote, key_fields = connection.ops.quote_name, model._meta.pk_fields
     fields = [*key_fields, *(field for field in model._meta.concrete_fields if field not in key_fields)]
-    table, columns = quote(model._meta.db_table), [quote(field.column) for field in fields]
+    table, columns = quote(model._meta.db_table), [quote(str(field.column)) for field in fields]
     key, listed = columns[: len(key_fields)], ", ".join(columns)
     changes = ", ".join(f"{column} = {merge.format(column=column)}" for column in columns[len(key) :])
 

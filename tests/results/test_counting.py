@@ -56,7 +56,7 @@ def visit(url, method="get", **headers):
 
 
 @database
-def test_what_a_request_for_a_page_counts_as(cast, build, django_assert_num_queries):
+def test_what_a_request_for_a_page_counts_as(cast, build, django_assert_num_queries, monkeypatch):
     build()
     acme = page_of(cast.acme, cast)
     with django_assert_num_queries(0):
@@ -88,6 +88,7 @@ def test_what_a_request_for_a_page_counts_as(cast, build, django_assert_num_quer
     assert take_counts() == {(acme, Kind.VIEW, 0): 5, (acme, Kind.ARRIVAL, cast.local.pk): 2, (guide, Kind.VIEW, 0): 1}
 
     environ = {"REQUEST_METHOD": "GET", "HTTP_HOST": "acme.example", "PATH_INFO": PATH, "HTTP_USER_AGENT": PERSON}
+    monkeypatch.setattr("links.nightly.keeper.start", lambda: None)
     Handler()(environ | {"wsgi.input": io.BytesIO()}, lambda *head: None)
     assert take_counts() == {(acme, Kind.VIEW, 0): 1}
 
