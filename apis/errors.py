@@ -1,5 +1,7 @@
 """The one shape in which every API refuses a request: `{"errors": [{"field": …, "message": …}]}`."""
 
+from typing import Any
+
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
@@ -42,7 +44,11 @@ def _malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
         path = location[2:] if location[0] == "body" else location[1:]
         return ".".join(map(str, path)) or None
 
-    return error_response(422, *((field(fault["loc"]), fault["msg"]) for fault in error.errors))
+    def message(fault: dict[str, Any]) -> str:
+        is_whole_body = fault["type"] in ("missing", "model_type") and not field(fault["loc"])
+        return "The body must be a JSON object" if is_whole_body else fault["msg"]
+
+    return error_response(422, *((field(fault["loc"]), message(fault)) for fault in error.errors))
 
 
 def _no_api_key(request: HttpRequest, error: AuthenticationError) -> HttpResponse:

@@ -1,7 +1,7 @@
 """The routes of the admin hosts."""
 
 from django.contrib import admin
-from django.urls import include, path, re_path
+from django.urls import include, path
 from django.views.generic import RedirectView
 
 from pages import api, block
@@ -9,16 +9,15 @@ from pages import api, block
 from . import (
     admin_actions,  # noqa: F401  Importing it attaches the actions.
     api_docs,
+    catalogue_api,
 )
-from .catalogue_api import catalogue, no_such_route
 from .metrics import metrics
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("api/v1/links", api.links, name="links-api"),
     path("api/v1/block.js", block.script, name="block-script"),
-    path("api/v1/catalogue/", catalogue.urls),
-    re_path(r"^api/v1/catalogue/", no_such_route),
+    path("api/v1/catalogue/", catalogue_api.urls()),
     path("api/v1/docs", api_docs.page, name="api-docs"),
     path("api/v1/openapi.json", api_docs.description, name="api-description"),
     path("healthz", api.health, name="health"),

@@ -1,5 +1,7 @@
 """Takes the API keys over from the shortener. Their table stays where it is."""
 
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -8,10 +10,10 @@ from django.db import migrations, models
 import apis.models
 
 
-def moving_content_type(old_label, new_label):
+def moving_content_type(old_label: str, new_label: str) -> Any:
     """Return a step that moves the keys' content type, and with it their permissions and the admin's log."""
 
-    def move(apps, schema_editor):
+    def move(apps: Any, schema_editor: Any) -> None:
         types = apps.get_model("contenttypes", "ContentType").objects.db_manager(schema_editor.connection.alias)
         types.filter(app_label=old_label, model="apikey").update(app_label=new_label)
         types.clear_cache()

@@ -73,7 +73,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
 }
 
 
-def fields_of(kind: str) -> list[str]:
+def fields_of(kind: Any) -> list[str]:
     """Return the fields of a kind of document in order, without a site's `x_…` ones."""
     return list(dict.fromkeys([*NAMING_FIELDS[kind], *service.FIELDS[kind]]))
 

@@ -147,7 +147,7 @@ def _row_write(
             require(request, "directories.delete_optout")
 
     replaced = [] if is_patch else [*service.FIELDS[kind], *(stored or ())]
-    fields = {field: None for field in replaced if field not in KEPT_UNLESS_SENT} | given
+    fields: Values = {field: None for field in replaced if field not in KEPT_UNLESS_SENT} | given
     if kind == "text":
         return service.RowWrite(kind, "", fields, must_exist=is_patch)
     key = fields["phrase"] if kind == "keyword" else fields.pop("id")

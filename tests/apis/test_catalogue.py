@@ -157,6 +157,8 @@ BAD_REQUESTS = [
     ("GET", "customers?changed_since=0001-01-01T00:00%2B10:00&after=%00", None, 422, ["after", "changed_since"]),
     ("GET", "customers?limit=1001", None, 422, ["limit"]),
     ("GET", "customer/acme", None, 404, [None]),
+    ("GET", "", None, 404, [None]),
+    ("DELETE", "customers/acme", None, 405, [None]),
     ("GET", f"builds/{10**30}", None, 404, [None]),
     ("POST", "builds", {"dry_run": True}, 422, ["dry_run"]),
     ("POST", "batch", {"customers": [ELM]}, 422, ["customers.0.id"]),
