@@ -7,17 +7,15 @@ from typing import Any, NamedTuple
 from django.db import models, transaction
 
 from . import bulk, stored_images
-from .branches import branch_time_zone, customer_status, is_on_domain
 from .domains import RELEASED
 from .history import Author, Journal, lock_catalogue, writing
-from .models import Branch, Category, Customer, Exclusion, Keyword, Locality, OptOut, Pin, Site, Switches, Text
+from .models import Branch, Customer, Keyword, Locality, OptOut, Site, Switches, Text
 from .profiles.images import WebImage
-from .redirects import Move, move_domains, move_homes, move_slugs
-from .slugs import assign_slugs, keyword_claim, locality_claim
+from .records import CatalogueRow, StaffRule, add_opt_outs, history_values, record, remove_rules
+from .redirects import Move, move_slugs
+from .slugs import assign_slugs, locality_claim
 
-StaffRule = OptOut | Exclusion | Pin | Text  # What staff may delete.
-CatalogueRow = Site | Branch | Keyword | Locality | Category | StaffRule | Switches
-Lists = Mapping[str, Collection[models.Model]]  # New members for a row's many-to-many fields, by field.
+Lists = Mapping[str, Collection[Any]]  # New members for a row's many-to-many fields, by field.
 
 # Staff chose the status, so returning to a file does not undo it, and no hold delays it.
 STAFF_DECIDED: bulk.Values = {"went_missing": False, "withdrawal_held": False}
@@ -31,79 +29,26 @@ class BranchOutcome(NamedTuple):
 
 
 def save(row: CatalogueRow, author: Author, lists: Lists | None = None) -> None:
-    """Add or change a valid row."""
-    with writing(author) as journal:
-        _save(journal, row, lists or {})
+    """Add or change a valid row. The kinds that the API and files also write go through `directories.service`."""
+    if isinstance(row, Site | Branch | Keyword | Text):
+        from . import service  # It loads the importer, which a start-up should not wait for.
 
-
-def save_with_branch(customer: Customer, lists: Lists, branch: Branch, branch_lists: Lists, author: Author) -> None:
-    """Add or change a customer and one of its branches together."""
-    with writing(author) as journal:
-        _save(journal, customer, lists)
-        branch.customer = customer
-        if branch.pk:  # Making the customer active may have reopened it.
-            branch.refresh_from_db(fields=["status", *STAFF_DECIDED])
-        _save_row(journal, branch, branch_lists)
-
-
-def _save(journal: Journal, row: CatalogueRow, lists: Lists) -> None:
-    """Save a row, and keep a customer's status in step with those of its branches."""
-    if isinstance(row, Branch):
-        had_open = _with_an_open_branch([row.customer_id])
-        _save_row(journal, row, lists)
-        _follow_branches(journal, [row.customer_id], had_open)
+        lists = lists or {}
+        town_keys = [town.key for town in lists["localities"]] if "localities" in lists else None
+        service.save(service.Draft(row, lists, town_keys=town_keys), author)
         return
-    if isinstance(row, Site) and row.pk and row.kind == Site.Kind.CUSTOMER and row.status == Site.Status.ACTIVE:
-        _reopen_for_return(journal, Customer.objects.filter(pk=row.pk))
-        statuses = Branch.objects.filter(customer=row.pk).values_list("status", flat=True).distinct()
-        row.status = customer_status(row.status, statuses)
-    _save_row(journal, row, lists)
-
-
-def _save_row(journal: Journal, row: CatalogueRow, lists: Lists) -> None:
-    stored = _stored(row)
-    old = _history_values(stored) if stored else {}
-    if isinstance(row, Keyword):
-        row.key = row.phrase.casefold()
-        row.implied = False  # It now stays even when no customer names it.
-    if isinstance(row, Branch):
-        row.time_zone = branch_time_zone(vars(row))
-    if isinstance(row, Keyword | Locality):
-        _give_slug(row, stored)
-    elif isinstance(row, Site | Branch) and row.status != old.get("status"):
-        for name, value in STAFF_DECIDED.items():
-            setattr(row, name, value)
-    elif isinstance(row, OptOut) and _history_values(row) != old:
-        row.source = OptOut.Source.STAFF  # An empty cell in a file must not lift what staff have decided.
-    row.save()
-    for name, members in lists.items():
-        if name == "keywords":
-            _ensure_keywords(journal, row, members)
-        getattr(row, name).set(members)
-    if isinstance(row, Site) and row.domain != old.get("domain"):
-        moves = [Move(row.pk, old["domain"], row.domain)] if stored else []
-        move_domains(moves, newly_held=[row.domain])
+    with writing(author) as journal:
+        stored = _stored(row)
+        old = history_values(stored) if stored else {}
+        if isinstance(row, Locality):
+            _give_slug(row, stored)
+        elif isinstance(row, OptOut) and history_values(row) != old:
+            row.source = OptOut.Source.STAFF  # An empty cell in a file must not lift what staff have decided.
+        row.save()
         if stored:
-            _drop_web_pages(journal, with_page_on(row, stored.domain))
-    if isinstance(row, Site) and (row.domain, row.pages_url) != (old.get("domain"), old.get("pages_url")):
-        move_homes({row.pk: old})
-
-    if stored:
-        _record_change(journal, row, stored, old)
-    else:
-        _record(journal, row, "added", {}, _history_values(row))
-
-
-def with_page_on(customer: Site, domain: str) -> list[Branch]:
-    """Return the customer's branches whose web page is on `domain`. They lose it when the customer leaves that."""
-    branches = Branch.objects.filter(customer=customer.pk).exclude(web_page="").select_related("customer")
-    return [branch for branch in branches if is_on_domain(branch.web_page, domain)]
-
-
-def _drop_web_pages(journal: Journal, branches: list[Branch]) -> None:
-    bulk.update(Branch, {branch.pk: {"web_page": ""} for branch in branches})
-    for branch in branches:
-        _record(journal, branch, "changed", {"web_page": branch.web_page}, {"web_page": ""})
+            _record_change(journal, row, stored, old)
+        else:
+            record(journal, row, "added", {}, history_values(row))
 
 
 def _stored(row: CatalogueRow) -> Any:
@@ -113,43 +58,22 @@ def _stored(row: CatalogueRow) -> Any:
     return type(row)._base_manager.filter(pk=row.pk).first() if row.pk else None
 
 
-def _ensure_keywords(journal: Journal, customer: Any, keywords: Iterable[Any]) -> None:
-    """Store the new keywords that a customer is given, and revive the retired ones, as an import does."""
-    had = set(customer.keywords.values_list("pk", flat=True))
-    for keyword in keywords:
-        if not keyword.pk:
-            _give_slug(keyword, None)
-            keyword.save()
-            _record(journal, keyword, "added", {}, _history_values(keyword))
-        elif keyword.pk not in had and keyword.status == Keyword.Status.RETIRED:
-            keyword.status = Keyword.Status.ACTIVE
-            keyword.save(update_fields=["status"])
-            _record(journal, keyword, "changed", {"status": "retired"}, {"status": "active"})
-
-
 def _record_change(journal: Journal, row: CatalogueRow, stored: Any, old: bulk.Values) -> None:
     """Record the fields in which the saved `row` differs from `stored`, whose values were `old`."""
-    new = _history_values(row)
-    changed = [name for name in new if new[name] != old[name]]
-    if not changed:
-        return
-    _record(journal, row, "changed", {name: old[name] for name in changed}, {name: new[name] for name in changed})
-    if isinstance(row, StaffRule) and stored.customer_id not in (None, row.customer_id):
-        _record(journal, stored, "removed", old, {})  # The history of the customer that lost the rule shows it too.
+    new = history_values(row)
+    if changed := [name for name in new if new[name] != old[name]]:
+        record(journal, row, "changed", {name: old[name] for name in changed}, {name: new[name] for name in changed})
+    if isinstance(row, StaffRule) and stored.customer_id != row.customer_id:
+        record(journal, stored, "removed", old, {})  # The history of the customer that lost the rule shows it too.
 
 
-def _give_slug(row: Keyword | Locality, stored: Any) -> None:
-    """Give a new or renamed row a slug, and make its former slug redirect."""
-    if isinstance(row, Keyword):
-        claim = keyword_claim(row.pk, row.key)
-        former_claim = keyword_claim(row.pk, stored.key) if stored else None
-    else:
-        claim = locality_claim(row.pk, row.key, row.name, row.state)
-        former_claim = locality_claim(row.pk, row.key, stored.name, stored.state) if stored else None
-    if claim != former_claim:
-        row.slug = assign_slugs(type(row), [claim])[0]
+def _give_slug(row: Locality, stored: Locality | None) -> None:
+    """Give a new or renamed locality a slug, and make its former slug redirect."""
+    claim = locality_claim(row.pk, row.key, row.name, row.state)
+    if not stored or claim != locality_claim(row.pk, row.key, stored.name, stored.state):
+        [row.slug] = assign_slugs(Locality, [claim])
     if stored and row.slug != stored.slug:
-        move_slugs(type(row), [Move(row.pk, stored.slug, row.slug)])
+        move_slugs(Locality, [Move(row.pk, stored.slug, row.slug)])
 
 
 def set_field(rows: models.QuerySet, author: Author, name: str, value: str | bool) -> int:
@@ -175,7 +99,7 @@ def _set_field(journal: Journal, rows: models.QuerySet, name: str, value: str | 
     bulk.update(rows.model, {row.pk: values for row in differing})
     for row in differing:
         changed = {field: new for field, new in values.items() if getattr(row, field) != new}
-        _record(journal, row, "changed", {field: getattr(row, field) for field in changed}, changed)
+        record(journal, row, "changed", {field: getattr(row, field) for field in changed}, changed)
     return differing
 
 
@@ -250,8 +174,7 @@ def opt_out(customers: models.QuerySet, author: Author, direction: str, today: d
             direction__in=[direction, "both"], directory=None, ends_on=None, source=OptOut.Source.STAFF
         )
         chosen: list[Customer] = list(customers.exclude(pk__in=standing.values("customer_id")))
-        for rule in bulk.create([OptOut(customer=row, direction=direction) for row in chosen]):
-            _record(journal, rule, "added", {}, _history_values(rule))
+        add_opt_outs(journal, [OptOut(customer=row, direction=direction) for row in chosen])
     return len(chosen)
 
 
@@ -262,29 +185,5 @@ def remove(rules: models.QuerySet, author: Author) -> int:
     with writing(author) as journal:
         related = [field.name for field in rules.model._meta.concrete_fields if field.is_relation]
         removed = list(rules.select_related(*related))
-        for rule in removed:
-            _record(journal, rule, "removed", _history_values(rule), {})
-        bulk.delete(rules.model._base_manager.all(), "pk", [rule.pk for rule in removed])
+        remove_rules(journal, removed)
     return len(removed)
-
-
-def _history_values(row: CatalogueRow) -> bulk.Values:
-    """Return the row's values as the history keeps them: other rows by name, and dates as text."""
-    values = {}
-    for field in row._meta.concrete_fields:
-        is_owner = isinstance(row, Branch) and field.name == "customer"  # The history is that customer's.
-        is_derived = isinstance(row, Text) and not field.editable
-        if not (field.primary_key or is_owner or is_derived):
-            value = getattr(row, field.name)
-            values[field.name] = str(value) if isinstance(value, models.Model | date) else value
-    for relation in row._meta.many_to_many:
-        values[relation.name] = tuple(sorted(map(str, getattr(row, relation.name).all())))
-    return values
-
-
-def _record(journal: Journal, row: CatalogueRow, action: str, old: bulk.Values, new: bulk.Values) -> None:
-    if isinstance(row, Site):
-        kind, label = row.kind, row.name
-    else:
-        kind, label = str(row._meta.model_name), str(row)
-    journal.record(kind, row.pk, label, action, old, new, getattr(row, "customer_id", None))

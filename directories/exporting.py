@@ -15,6 +15,7 @@ from .importing.formats import EXTRA_PREFIX
 from .importing.profile_values import domain_of_page, write_cell
 from .importing.stored_sites import load_branches
 from .importing.text_scopes import ScopeFinder
+from .known_localities import stored_localities
 from .models import Branch, OptOut, Site
 from .placing import Placer
 
@@ -80,7 +81,7 @@ def _sites(rows: QuerySet) -> list[Values]:
 
 def _customers(customers: list[Values]) -> Iterator[Values]:
     branches_by_customer = load_branches(Branch.objects.filter(withdrawal_held=False))
-    placer = Placer()
+    placer = Placer(stored_localities)
     for customer in customers:
         branches = sorted(branches_by_customer[customer["id"]], key=lambda branch: branch["key"])
         # The branch that came with its customer has no id, and goes by the customer's unless another has that.

@@ -22,8 +22,8 @@ def stored_localities() -> list[Values]:
 class KnownLocalities:
     """The values of the localities, for one form, write or import.
 
-    The first few lookups each ask the database, and then all localities are read once. An import that changes them
-    gives a function that returns them as `planned`, and the database is then not asked.
+    The first few lookups each ask the database, and then all localities are read once. A caller that changes them, or
+    knows that it needs many, gives the function that returns them all as `planned`.
     """
 
     def __init__(self, planned: Callable[[], Sequence[Values]] | None = None) -> None:

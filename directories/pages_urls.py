@@ -14,6 +14,7 @@ from common.domains import display_domain
 
 from .domains import clean_domain, is_released
 from .errors import InvalidValue
+from .models import FormerDomain, FormerPagesUrl
 
 MAX_PAGES_URL_LENGTH = 255
 _SCHEME = re.compile(r"https?://|//", re.IGNORECASE)
@@ -100,8 +101,9 @@ def with_pages_on(host: str) -> Q:
 
 
 def formerly_on(host: str) -> Q:
-    """Return the condition for the site that has left a host, as its domain or with its pages. Rows may repeat."""
-    return Q(former_domains__domain=host) | Q(former_pages_urls__host=host)
+    """Return the condition for the site that has left a host, as its domain or with its pages."""
+    by_domain = FormerDomain.objects.filter(domain=host).values_list("site", flat=True)
+    return Q(pk__in=[*by_domain, *FormerPagesUrl.objects.filter(host=host).values_list("site", flat=True)])
 
 
 def display_pages_url(pages_url: str) -> str:

@@ -4,16 +4,15 @@ import hashlib
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from django.db.models import Q
 from django.utils.text import slugify
 
+from .bulk import among, unless_many
 from .errors import InvalidValue
 from .models import FormerSlug, Keyword, Locality
 
-FEW_CLAIMS = 20
 Slugged = type[Keyword] | type[Locality]
 _SYMBOLS = str.maketrans({"#": " sharp ", "+": " plus ", "&": " and "})
 # The marks that stand between words, such as slashes and dashes. The comma of "1,000" does not.
@@ -72,7 +71,12 @@ def assign_slugs(model: Slugged, claims: Sequence[Claim], planned: Iterable[str]
     """
     if not claims:
         return []
-    owners = _slug_owners(model, claims) | dict.fromkeys(planned)
+    plain, reserved = [claim.plain for claim in claims], dict.fromkeys(planned)
+    if len(set(plain)) == len(plain) and reserved.keys().isdisjoint(plain):
+        taken = _slug_owners(model, unless_many(plain))
+        if taken.keys().isdisjoint(plain):  # As it nearly always is, so the other slugs need not be read.
+            return plain
+    owners = _slug_owners(model) | reserved
 
     def take(claim: Claim, slug: str) -> bool:
         """Reserve the slug if it is free, or if it is or was this row's own."""
@@ -93,14 +97,11 @@ def assign_slugs(model: Slugged, claims: Sequence[Claim], planned: Iterable[str]
     return slugs
 
 
-def _slug_owners(model: Slugged, claims: Sequence[Claim]) -> dict[str, int | None]:
-    """Return the id of the row that has or had each slug. For a few claims, only slugs that they may get are read."""
-    wanted = Q()
-    for claim in claims if len(claims) <= FEW_CLAIMS else ():
-        wanted |= Q(slug__startswith=claim.plain) | Q(slug=claim.second_choice)
+def _slug_owners(model: Slugged, slugs: Collection[str] | None = None) -> dict[str, int | None]:
+    """Return the id of the row that has or had each of these slugs, or each of all."""
     owner_column = f"{model._meta.model_name}_id"
-    former = FormerSlug.objects.filter(wanted, **{f"{owner_column}__isnull": False}).values_list("slug", owner_column)
-    return dict(former) | dict(model.objects.filter(wanted).values_list("slug", "id"))
+    former = FormerSlug.objects.filter(**{f"{owner_column}__isnull": False}).values_list("slug", owner_column)
+    return dict(among(former, "slug", slugs)) | dict(among(model.objects.values_list("slug", "id"), "slug", slugs))
 
 
 def _other_choices(claim: Claim) -> Iterator[str]:

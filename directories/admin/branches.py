@@ -55,17 +55,15 @@ def describe_position(branch: Branch | None) -> str:
     return f"{branch.latitude:.4f}, {branch.longitude:.4f}, by its {how}"
 
 
-def prepare_branch(request: HttpRequest, form: BranchFields) -> tuple[Branch, edits.Lists]:
-    """Load any towns that a valid form's branch needs. Return the branch and its lists, to be saved."""
-    from ..importing import ensure_localities
+def save_branch_form(request: HttpRequest, form: BranchFields, row: Any) -> None:
+    """Store what a valid form holds: a branch, or a customer with its branch."""
+    from .. import service
 
-    branch = form.cleaned_branch()
-    if form.needs_localities():
-        ensure_localities(author(request, "form"), branch.country)
-    return branch, form.branch_lists()
+    service.save(form.draft(row), author(request, "form"))
+    _tell_of_branch_form(request, form)
 
 
-def tell_of_branch_form(request: HttpRequest, form: BranchFields) -> None:
+def _tell_of_branch_form(request: HttpRequest, form: BranchFields) -> None:
     """Say how a saved form's hours were read, and when hiding or showing its address takes effect."""
     for sentence in form.hours_as_understood():
         messages.info(request, sentence)
@@ -249,11 +247,9 @@ class BranchAdmin(SearchesBranches, CatalogueAdmin):
         """Return what the form's field of this name holds, for a user who may only view."""
         return " | ".join(sorted(map(str, branch.localities.all())))
 
-    def write(self, request: HttpRequest, row: Any, form: Any, lists: edits.Lists) -> None:
-        branch, branch_lists = prepare_branch(request, form)
+    def write(self, request: HttpRequest, branch: Any, form: Any, lists: edits.Lists) -> None:
         is_new, customer = not branch.pk, Customer.objects.get(pk=branch.customer_id)
-        edits.save(branch, author(request, "form"), branch_lists)
-        tell_of_branch_form(request, form)
+        save_branch_form(request, form, branch)
         followed = list(Customer.objects.filter(pk=customer.pk).exclude(status=customer.status))
         outcome = edits.BranchOutcome([branch], followed)
         if branch.status == Branch.Status.OPEN and (is_new or "status" in form.changed_data):

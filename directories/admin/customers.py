@@ -25,8 +25,7 @@ from .branches import (
     branches_in_brief,
     branches_url,
     describe_position,
-    prepare_branch,
-    tell_of_branch_form,
+    save_branch_form,
 )
 from .searching import SearchesBranches, place_search_fields, site_search_fields
 from .sites import IMAGES, SiteAdmin, StatusFilter, activate
@@ -262,12 +261,10 @@ class CustomerAdmin(SearchesBranches, SiteAdmin):
         return request.user.has_perm("directories.delete_optout")
 
     def write(self, request: HttpRequest, row: Any, form: Any, lists: edits.Lists) -> None:
-        if not isinstance(form, OneBranchCustomerForm):
+        if isinstance(form, OneBranchCustomerForm):
+            save_branch_form(request, form, row)
+        else:
             super().write(request, row, form, lists)
-            return
-        branch, branch_lists = prepare_branch(request, form)
-        edits.save_with_branch(row, lists, branch, branch_lists, author(request, "form"))
-        tell_of_branch_form(request, form)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)

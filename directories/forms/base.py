@@ -1,13 +1,17 @@
 """What the catalogue's forms share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.forms.models import construct_instance
 
 from .. import values
 from ..errors import CatalogueRefusal
+
+if TYPE_CHECKING:
+    from ..service import Draft
 
 Result = TypeVar("Result")
 
@@ -19,8 +23,11 @@ def checked(clean: Callable[..., Result], *arguments: Any) -> Result:
     try:
         return clean(*arguments)
     except (CatalogueRefusal, ValueError) as error:
-        message = str(error)
-        raise ValidationError(f"{message[0].upper()}{message[1:]}.") from None
+        raise ValidationError(as_sentence(str(error))) from None
+
+
+def as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def line_field(**options: Any) -> forms.CharField:
@@ -76,3 +83,37 @@ class CatalogueForm(forms.ModelForm):
     def others(self, model: Any) -> Any:
         """Return the model's rows, without the one that this form edits."""
         return model.objects.exclude(pk=self.instance.pk)
+
+
+class ServiceForm(CatalogueForm):
+    """A form whose fields clean their own values, and whose row as a whole is checked by `directories.service`."""
+
+    def draft(self, row: Any) -> "Draft":
+        """Return what the service is to check or save. `row` is the instance, with the form's values."""
+        from ..service import Draft  # It loads the importer, which a start-up should not wait for.
+
+        lists = {name: self.cleaned_data[name] for name in ("categories", "keywords") if name in self.cleaned_data}
+        return Draft(row, lists)
+
+    def can_be_checked(self) -> bool:
+        """Say whether enough of its fields are valid to make a draft."""
+        return not self.errors
+
+    def _post_clean(self) -> None:
+        # Before the model's own validation, which would only name a constraint.
+        if self.can_be_checked():
+            self._check(construct_instance(self, self.instance, self._meta.fields, self._meta.exclude))
+        super()._post_clean()  # type: ignore[misc]
+
+    def _check(self, row: Any) -> None:
+        from .. import service
+
+        try:
+            self.warnings += [warning.message for warning in service.check(self.draft(row))]
+        except service.Refused as refusal:
+            refused_already = set(self.errors)
+            for problem in refusal.problems:
+                if problem.field not in refused_already:
+                    self.add_error(
+                        problem.field if problem.field in self.fields else None, as_sentence(problem.message)
+                    )

@@ -3,7 +3,8 @@
 import itertools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -14,14 +15,27 @@ from common.countries import clean_country, country_name
 from common.hours import HoursRow, read_special_days, read_week, special_rows, week_rows
 from common.phones import display_phone
 
-from ..branches import check_web_page, is_on_domain
-from ..models import Branch, Locality
-from ..models.branches import MAX_BRANCHES
+from ..branches import check_web_page
+from ..errors import InvalidValue
+from ..models import Branch
 from ..placing import PLACE_CELLS, Placer
 from ..profiles.addresses import clean_web_address
 from ..profiles.hours import clean_hours, clean_special_hours
 from ..profiles.phones import clean_phone
-from .base import WIDE, CatalogueForm, LinesInput, checked, degrees_field, line_field, lines_field, miles_field
+from .base import (
+    WIDE,
+    LinesInput,
+    ServiceForm,
+    as_sentence,
+    checked,
+    degrees_field,
+    line_field,
+    lines_field,
+    miles_field,
+)
+
+if TYPE_CHECKING:
+    from ..service import Draft
 
 PLACE = (*PLACE_CELLS, "placed_by")
 COLUMNS = (*PLACE_CELLS, "hide_address", "service_miles", "phone", "hours", "special_hours", "web_page")
@@ -70,8 +84,8 @@ class HoursInput(LinesInput):
         return render_to_string("admin/directories/hours_input.html", context)
 
 
-class BranchFields(CatalogueForm):
-    """Edits `self.branch`, which need not be the form's instance. `cleaned_branch` gives the result."""
+class BranchFields(ServiceForm):
+    """Edits `self.branch`, which need not be the form's instance. `draft` gives the result."""
 
     address = line_field()
     city = line_field()
@@ -173,9 +187,9 @@ class BranchFields(CatalogueForm):
         untouched = {"latitude", "longitude"}.difference(self.changed_data) if self.stored else ()
         cells = {name: data[name] for name in PLACE_CELLS if name not in untouched}
         try:
-            data.update(checked(self.placer.place_branch, cells, self.stored, self.warnings.append, True))
-        except ValidationError as error:
-            self.add_error(None, error)
+            data.update(self.placer.place_branch(cells, self.stored, self.warnings.append, typed=True))
+        except InvalidValue as error:
+            self.add_error(error.cause.column or None, as_sentence(str(error)))
             return False
         return True
 
@@ -191,32 +205,19 @@ class BranchFields(CatalogueForm):
         return checked(self.placer.named_localities, "|".join(data["towns"].splitlines()), data)
 
     def _web_page(self, data: dict[str, Any]) -> str:
-        """Refuse a new page on another domain, and drop an old one on the domain that the customer leaves."""
-        page, domain = data["web_page"], self.customer_domain()
-        if not page or domain is None or is_on_domain(page, domain):
-            return page
-        if "web_page" in self.changed_data:
-            checked(check_web_page, page, domain)
-            return page
-        is_left_behind = is_on_domain(page, self.branch.customer.domain)  # That is still the old domain.
-        return "" if is_left_behind else page
+        domain = self.customer_domain()
+        if domain is not None and "web_page" in self.changed_data:
+            checked(check_web_page, data["web_page"], domain)
+        return data["web_page"]
 
-    def cleaned_branch(self) -> Branch:
-        """Return the branch with the values of this valid form, ready to be saved."""
+    def draft(self, row: Any) -> "Draft":
+        """Add the branch to the draft, once all the fields are valid."""
+        draft = super().draft(row)
+        if self.errors:
+            return draft
         for name in (*COLUMNS, "placed_by"):
             setattr(self.branch, name, self.cleaned_data[name])
-        return self.branch
-
-    def needs_localities(self) -> bool:
-        """Say whether the branch is new to its country, whose towns the catalogue may then lack."""
-        return self.stored.get("country") != self.cleaned_data["country"]
-
-    def branch_lists(self) -> dict[str, list[Locality]]:
-        """Return the named towns, if they changed. The localities of the branch's country must be stored by now."""
-        keys = self.cleaned_data["towns"]
-        if keys is None:
-            return {}
-        return {"localities": list(Locality.objects.in_bulk(keys, field_name="key").values())}
+        return replace(draft, branch=None if row is self.branch else self.branch, town_keys=self.cleaned_data["towns"])
 
     def hours_as_understood(self) -> list[str]:
         """Return a sentence for the hours and one for the special hours, if this valid form changed them."""
@@ -248,12 +249,6 @@ class BranchForm(BranchFields):
 
     def customer_domain(self) -> str | None:
         return customer.domain if (customer := self._customer()) else None
-
-    def clean_customer(self) -> Any:
-        customer = self.cleaned_data["customer"]
-        if customer.branches.count() >= MAX_BRANCHES:
-            raise ValidationError(f"It has {MAX_BRANCHES:,} branches, open or closed, which is the limit.")
-        return customer
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()

@@ -49,7 +49,7 @@ class KeywordsWidget(AutocompleteSelectMultiple):
 
 
 class KeywordsField(forms.ModelMultipleChoiceField):
-    """Cleans to a list of keywords. `edits.save` stores those that are new, and revives those that are retired."""
+    """Cleans to a list of keywords. The service stores those that are new, and revives those that are retired."""
 
     def clean(self, value: Any) -> Any:
         row_ids, phrases = _split(self.prepare_value(value))

@@ -1,14 +1,14 @@
 """The part of a site's form that says where its pages live."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
-from django.db.models import Q
 
 from common.domains import display_domain
 
+from ..errors import InvalidValue
 from ..models import Site
 from ..pages_urls import (
     clean_pages_url,
@@ -18,8 +18,6 @@ from ..pages_urls import (
     formerly_on,
     has_folder,
     host_held,
-    moved_with_domain,
-    with_pages_on,
 )
 from .base import CatalogueForm, checked, line_field
 
@@ -46,38 +44,23 @@ class PagesUrlField(CatalogueForm):
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
-        if data.keys() >= {"domain", "pages_url"}:
-            try:
-                data["pages_url"] = self._settled(data["pages_url"], data["domain"])
-            except ValidationError as error:
-                self.add_error("pages_url", error)
+        if data.get("domain") and data.get("pages_url", self.instance.pages_url) != self.instance.pages_url:
+            with suppress(InvalidValue):  # The service refuses it.
+                self._advise(for_domain(data["pages_url"], data["domain"]), data["domain"])
         return data
 
-    def _settled(self, typed: str, domain: str) -> str:
-        """Return the address to store. One that was left as it is follows a new domain."""
-        stored = self.instance.pages_url
-        if typed == stored:
-            pages_url = checked(moved_with_domain, stored, self.instance.domain, domain)
-        else:
-            pages_url = checked(for_domain, typed, domain)
-        if pages_url == stored or not domain:
-            return pages_url
-        if (host := host_held(pages_url)) not in ("", domain):
-            self._check_host_is_free(host)
+    def _advise(self, pages_url: str, domain: str) -> None:
+        """Say what follows from a new address."""
+        if pages_url == self.instance.pages_url:
+            return
+        host = host_held(pages_url)
+        if host not in ("", domain) and (leaver := self.others(Site).filter(formerly_on(host)).first()):
+            self.warnings.append(f"with the next build, {display_domain(host)} stops redirecting to “{leaver.name}”")
         if self.instance.pk and self.instance.has_pages:
             home = display_pages_url(pages_url or default_home(domain))
             self.warnings.append(f"the next build moves its pages to {home}, and their old addresses will redirect")
         if has_folder(pages_url):
             self._warn_of_templates(domain)
-        return pages_url
-
-    def _check_host_is_free(self, host: str) -> None:
-        others = self.others(Site)
-        if holder := others.filter(Q(domain=host) | with_pages_on(host)).first():
-            owner = f"the {holder.kind} “{holder.name}” (id {holder.key})"
-            raise ValidationError(f"The host {display_domain(host)} belongs to {owner}.")
-        if leaver := others.filter(formerly_on(host)).first():
-            self.warnings.append(f"with the next build, {display_domain(host)} stops redirecting to “{leaver.name}”")
 
     def _warn_of_templates(self, domain: str) -> None:
         """Name the first of the operator's templates for this site that would link outside its folder."""

@@ -6,27 +6,23 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Q
 from django.utils.text import slugify
 
-from .. import values
 from ..branches import is_on_shared_site
-from ..domains import clean_domain, is_released
-from ..edits import unable_to_return, with_page_on
+from ..domains import clean_domain
 from ..keys import key_from_domain
-from ..models import Branch, Customer, Keyword, Site
-from ..pages_urls import formerly_on, with_pages_on
+from ..models import Branch, Keyword, Site
+from ..pages_urls import formerly_on
 from ..placing import Placer
 from ..profiles.addresses import clean_email, clean_web_address
 from ..profiles.business_types import BUSINESS_TYPES
 from ..profiles.texts import MAX_WEIGHT
-from .base import WIDE, checked, degrees_field, line_field, miles_field
+from .base import WIDE, ServiceForm, checked, degrees_field, line_field, miles_field
 from .branches import BranchFields, CountryField
 from .keywords import KeywordsField
 from .pages_urls import PagesUrlField
 from .profiles import ProfileFields
 
-DIRECTORY_PLACE = ("scope", "latitude", "longitude", "radius_miles", "country")
 HELD = (
     "It went missing from the list and its withdrawal is held, so its site is still up. "
     "To withdraw it now, use “Mark selected customers as quit” in the list."
@@ -39,7 +35,7 @@ def business_types() -> list[tuple[str, str]]:
     return [("", "Not given"), *((name, re.sub("(?<=.)(?=[A-Z][a-z])", " ", name)) for name in BUSINESS_TYPES)]
 
 
-class SiteForm(PagesUrlField, ProfileFields):
+class SiteForm(PagesUrlField, ProfileFields, ServiceForm):
     """What the forms of customers and directories share."""
 
     statuses: list[str]  # Those that this kind of site can have.
@@ -68,8 +64,6 @@ class SiteForm(PagesUrlField, ProfileFields):
         if not self.cleaned_data["domain"]:
             return ""  # Only a customer's field lets that through.
         domain = checked(clean_domain, self.cleaned_data["domain"])
-        if holder := self.others(Site).filter(Q(domain=domain) | with_pages_on(domain)).first():
-            raise ValidationError(f"This domain belongs to the {holder.kind} “{holder.name}” (id {holder.key}).")
         if leaver := self.others(Site).filter(formerly_on(domain)).first():
             self._warn_of_taking_over(domain, leaver)
         return domain
@@ -91,9 +85,11 @@ class SiteForm(PagesUrlField, ProfileFields):
             data["key"] = data["key"] or key_from_domain(stem, lambda key: same_kind.filter(key=key).exists())
             if holder := same_kind.filter(key=data["key"]).first():
                 self.add_error("key", f"“{holder.name}” already has the id {data['key']}.")
-        if data.get("status") == Site.Status.ACTIVE and is_released(data.get("domain", "")):
-            self.add_error("domain", "Its domain went to another site while it was away. Give it a new one.")
         return data
+
+    def can_be_checked(self) -> bool:
+        """Have the domain checked beside other errors, so that staff hear of them all at once."""
+        return self.errors.keys().isdisjoint(("domain", "key", "status", "hosting", "centre", "scope"))
 
 
 class CustomerForm(SiteForm):
@@ -143,12 +139,6 @@ class CustomerForm(SiteForm):
                 raise ValidationError(f"{error.message} {AS_WEB_PAGE}") from None
             raise
 
-    def clean_status(self) -> str:
-        status = self.cleaned_data["status"]
-        if status == Site.Status.ACTIVE and unable_to_return(Customer.objects.filter(pk=self.instance.pk)).exists():
-            raise ValidationError("All its branches are closed. Reopen one, and the customer is active again.")
-        return status
-
     def clean_booking_url(self) -> str:
         return checked(clean_web_address, self.cleaned_data["booking_url"])
 
@@ -159,47 +149,21 @@ class CustomerForm(SiteForm):
         """Say what becomes of each added keyword that is not an ordinary, active one."""
         had = set(self.instance.keywords.all()) if self.instance.pk else set()
         for keyword in self.cleaned_data["keywords"]:
-            if not keyword.pk:
-                self.warnings.append(f"“{keyword}” is a new keyword; it is local, and has no category")
-            elif keyword not in had and keyword.status == Keyword.Status.PAUSED:
+            if keyword.pk and keyword not in had and keyword.status == Keyword.Status.PAUSED:
                 self.warnings.append(f"“{keyword}” is paused, so it gives no pages")
-            elif keyword not in had and keyword.status == Keyword.Status.RETIRED:
+            elif keyword.pk and keyword not in had and keyword.status == Keyword.Status.RETIRED:
                 self.warnings.append(f"“{keyword}” was retired, and is active again for all who have it")
         return self.cleaned_data["keywords"]
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
         # A field that failed its own check is not in `data`.
-        if data.keys() >= {"keywords", "categories"}:
-            self._check_keyword_count(data)
-        if self.instance.pk and data.get("domain", self.instance.domain) != self.instance.domain:
-            self._warn_of_dropped_web_pages()
-        if data.keys() >= {"hosting", "domain"}:
-            self._check_hosting(data)
-        return data
-
-    def _check_hosting(self, data: dict[str, Any]) -> None:
-        """Refuse pages with no domain, and say what a change of hosting will do."""
-        has_pages = data["hosting"] == Site.Hosting.PAGES
-        if has_pages and not data["domain"]:
-            self.add_error("domain", "Pages need a domain. Give one, or set the hosting to “Listing only”.")
-        elif self.instance.pk and has_pages and not self.instance.has_pages:
-            self.warnings.append("the next build gives it pages, and directories will link to those")
-        elif self.instance.pk and not has_pages and self.instance.has_pages:
-            self.warnings.append(f"the next build removes its pages on {self.instance.display_domain}")
-
-    def _check_keyword_count(self, data: dict[str, Any]) -> None:
-        count = len(data["keywords"]) + data["categories"].aggregate(count=Count("keywords"))["count"]
-        limit = values.MAX_KEYWORDS_PER_CUSTOMER
-        if count > limit:
-            self.add_error("keywords", f"With its categories that is more than {limit:,} keywords.")
-        if count == 0:
+        names_none = data.get("keywords") == [] and "categories" in data
+        if names_none and not Keyword.objects.filter(category__in=data["categories"]).exists():
             self.warnings.append("it has no keywords, so it will have no pages")
-
-    def _warn_of_dropped_web_pages(self) -> None:
-        if count := len(with_page_on(self.instance, self.instance.domain)):
-            pages = "its branch's web page was" if count == 1 else f"the web pages of {count:,} branches were"
-            self.warnings.append(f"{pages} on the old domain and had to go; see its history")
+        if data.get("hosting") == Site.Hosting.PAGES and data.get("domain") == "":
+            self.add_error("domain", "Pages need a domain. Give one, or set the hosting to “Listing only”.")
+        return data
 
 
 class OneBranchCustomerForm(BranchFields, CustomerForm):
@@ -216,10 +180,6 @@ class OneBranchCustomerForm(BranchFields, CustomerForm):
         if data.get("domain") == data.get("web_page") == "":
             self.warnings.append("it has no web page, so directories show it only in their full lists, without a link")
         return data
-
-    def _warn_of_dropped_web_pages(self) -> None:
-        if "web_page" not in self.changed_data:  # Else the user has seen to it.
-            super()._warn_of_dropped_web_pages()
 
 
 class DirectoryForm(SiteForm):
@@ -240,10 +200,9 @@ class DirectoryForm(SiteForm):
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
-        placer = Placer()
         if data.get("centre"):
             try:
-                self._move_centre(data, placer)
+                self._move_centre(data, Placer())
             except ValidationError as error:
                 self.add_error("centre", error)
         if data.get("scope") == "local":
@@ -252,9 +211,6 @@ class DirectoryForm(SiteForm):
                     self.add_error(name, "A local directory needs this, or a town or ZIP code.")
             if "radius_miles" in data and data["radius_miles"] is None:
                 self.add_error("radius_miles", "A local directory needs this.")
-        if data.keys() >= set(DIRECTORY_PLACE):
-            stored = {name: getattr(self.instance, name) for name in DIRECTORY_PLACE} if self.instance.pk else {}
-            checked(placer.check_directory, data, stored, self.warnings.append)
         return data
 
     def _move_centre(self, data: dict[str, Any], placer: Placer) -> None:

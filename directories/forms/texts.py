@@ -8,7 +8,7 @@ from django.utils.html import format_html
 
 from ..models import Scope, Text
 from ..models.texts import text_key
-from ..page_texts import MAX_TEXT_LENGTH, MAX_TEXTS, TOO_MANY_TEXTS, clean_page_text, text_warnings
+from ..page_texts import MAX_TEXT_LENGTH, TOO_MANY_TEXTS, clean_page_text, has_room_for_texts, text_warnings
 from .base import CatalogueForm, LinesInput, checked
 
 PREVIEW = "_preview"  # The name of the button.
@@ -50,7 +50,7 @@ class TextForm(CatalogueForm):
             address = reverse("admin:directories_text_change", args=[twin.pk])
             message = 'There is already a text for {}. <a href="{}" target="_blank">Edit that one</a> instead.'
             raise ValidationError(format_html(message, twin, address))
-        if not self.instance.pk and Text.objects.count() >= MAX_TEXTS:
+        if not self.instance.pk and not has_room_for_texts(1):
             raise ValidationError(TOO_MANY_TEXTS)
         self.warnings = text_warnings(values["text"], bool(keyword and locality and keyword.scope == Scope.NATIONAL))
         return values

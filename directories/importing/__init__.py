@@ -1,5 +1,7 @@
 """The one importer, behind both `import_catalog` and the admin's upload.
 
+`directories.service` takes forms and the API through the same checks and the same last stage.
+
 An import has three stages, and only the last one writes:
 
 1. Read. `files` loads each file as a `Sheet` of one of the five tables that `formats` describes. `matching`
@@ -31,7 +33,7 @@ from .failures import explaining_failures
 from .files import InputFile, Sheet, load_files, read_sheets
 from .formats import FORMATS
 from .keywords import KeywordPlanner
-from .localities import plan_gazetteer, plan_localities
+from .localities import plan_localities
 from .plan import ImportPlan, Problem
 from .retirements import check_retirements
 from .sites import plan_sites
@@ -42,7 +44,6 @@ __all__ = [
     "ImportPlan",
     "InputFile",
     "Sheet",
-    "ensure_localities",
     "import_sheets",
     "load_files",
     "plan_import",
@@ -132,14 +133,6 @@ def import_sheets(
         if plan.held:
             transaction.on_commit(lambda: holds.mail_notice(plan.held), robust=True)
     return plan
-
-
-def ensure_localities(author: Author, country: str) -> None:
-    """Load a country's built-in localities, if the branch that is about to be saved there needs them."""
-    with writing(author) as journal:
-        plan = ImportPlan()
-        plan_gazetteer(plan, [country])
-        apply_plan(plan, journal)
 
 
 def _file_warnings(sheet: Sheet, sync: bool) -> list[str]:

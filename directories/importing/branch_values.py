@@ -59,7 +59,7 @@ class BranchReader:
         return hidden_by_staff()
 
     def _named_localities(self, text: str, place: Values, stored: Values, warn: Warn) -> Values:
-        """Return the towns that the branch names, if they change: by key to store, and by name for the history."""
+        """Read a cell of towns. One that cannot be read changes nothing."""
         if text == "|".join(stored.get("localities", ())):
             return {}
         try:
@@ -67,10 +67,15 @@ class BranchReader:
         except InvalidValue as error:
             warn_of_cell(warn, "localities", error)
             return {}
-        if keys == stored.get("locality_keys", ()):
-            return {}
-        names = self.placer.locality_names(keys, place).split("|") if keys else []
-        return {"locality_keys": keys, "localities": tuple(sorted(names))}
+        return named_towns(self.placer, keys, place, stored)
+
+
+def named_towns(placer: Placer, keys: tuple[str, ...], place: Values, stored: Values) -> Values:
+    """Return the towns that a branch names, if they change: by key to store, and by name for the history."""
+    if keys == stored.get("locality_keys", ()):
+        return {}
+    names = placer.locality_names(keys, place).split("|") if keys else []
+    return {"locality_keys": keys, "localities": tuple(sorted(names))}
 
 
 def _time_zone(branch: Values, stored: Values) -> str:

@@ -39,6 +39,7 @@ class Candidate:
     branches: list[PlannedBranch] = field(default_factory=list)  # Those that `values` does not speak for.
     keyword_rows: list[IncomingRow] = field(default_factory=list)  # The rows whose keywords it gets.
     keeps_keywords: bool = False  # Its rows cannot list all its keywords, so the stored ones stay in use.
+    names_retired: bool = False  # It comes from a form, which shows retired keywords, so one that it lacks goes.
     warnings: list[Problem] = field(default_factory=list)  # Reported only if it is accepted.
 
     @property

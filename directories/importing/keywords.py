@@ -94,7 +94,7 @@ class KeywordPlanner:
         if not self._is_live(key):
             self.retiring.discard(key)
             self._want(key, {"phrase": phrase, "category": "", "scope": "local", "implied": True})
-            hint = " (separate keywords with “|”)" if "," in phrase else ""
+            hint = " (separate keywords with “|”)" if "," in phrase and row.file else ""
             cause = f"“{phrase}” is not a listed keyword, so it is taken as local, with no category{hint}"
             self.plan.warnings.append(row.problem(cause))
         elif self.stored[key]["implied"] and self.stored[key]["phrase"] != phrase:

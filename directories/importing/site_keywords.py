@@ -64,5 +64,5 @@ def _keep_retired_keywords(candidates: list[Candidate], retired: set[str]) -> No
         return
     for candidate in candidates:
         kept = retired.intersection(candidate.stored.get("keywords", ()))
-        if kept and "keywords" in candidate.values:
+        if kept and "keywords" in candidate.values and not candidate.names_retired:
             candidate.values["keywords"] = tuple(sorted(kept.union(candidate.values["keywords"])))

@@ -157,5 +157,5 @@ def check_domain_is_whole(row: IncomingRow, stored: Values) -> None:
 def check_domain_is_real(values: Values) -> None:
     """Refuse to make a site active on the placeholder that it got when another site took its domain."""
     if values["status"] == "active" and is_released(values["domain"]):
-        cause = f"{values['domain']} stands in for a domain that went to another site; give a real one"
+        cause = f"the placeholder {values['domain']} stands in for a domain that went to another site; give a real one"
         raise InvalidValue(cause, "domain")

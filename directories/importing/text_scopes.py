@@ -15,7 +15,7 @@ from ..bulk import Values, among
 from ..domains import clean_domain
 from ..errors import InvalidValue
 from ..geography.regions import clean_state
-from ..known_localities import KnownLocalities
+from ..known_localities import KnownLocalities, stored_localities
 from ..models import FormerDomain, Keyword, Site
 from ..named_localities import WITH_KEY
 from ..values import clean_id_cell, clean_text
@@ -187,7 +187,7 @@ class ScopeFinder:
 
     @cached_property
     def _localities(self) -> KnownLocalities:
-        return KnownLocalities(changed_localities(self._plan))
+        return KnownLocalities(changed_localities(self._plan) or (stored_localities if self._cells is None else None))
 
     def _named(self, name: str) -> list[Values]:
         return self._localities.named(name) if comparable_name(name) else []

@@ -30,6 +30,7 @@ class TextEdit(Edit):
     """A text to add, change or remove. One that is `retired` is deleted, and the history keeps its words."""
 
     scope: Scope = ()
+    text: str = ""  # The words that it will have.
 
 
 def plan_texts(plan: ImportPlan, sheets: Sequence[Sheet], sync: bool) -> None:
@@ -107,10 +108,12 @@ def compare_text(plan: ImportPlan, row: IncomingRow, stored: Values | None) -> N
     plan.warnings += map(row.problem, text_warnings(text, keyword.is_national and locality != ANY))
     if stored:
         old, new = {"text": stored["text"]}, {"text": text}
-        plan.edits.append(TextEdit("text", "", _label(scope), "changed", stored["id"], old, new, scope=scope))
+        plan.edits.append(
+            TextEdit("text", "", _label(scope), "changed", stored["id"], old, new, scope=scope, text=text)
+        )
     else:
         new = _history_values(scope, text)
-        plan.edits.append(TextEdit("text", "", _label(scope), "added", None, {}, new, scope=scope))
+        plan.edits.append(TextEdit("text", "", _label(scope), "added", None, {}, new, scope=scope, text=text))
 
 
 def _plan_removals(plan: ImportPlan, row_ids: set[int], rows: Sequence[IncomingRow]) -> int:
@@ -162,12 +165,13 @@ def apply_texts(plan: ImportPlan, journal: Journal) -> None:
         if edit.action == "retired":
             removed.append(edit.row_id)
             continue
-        values: Values = {"text": edit.new["text"], "linked_hosts": hosts_of_text(edit.new["text"])}
+        values: Values = {"key": text_key(site, keyword, locality), "text": edit.text}
+        values |= {"site_id": site, "keyword_id": keyword, "locality_id": locality}  # A form can change these.
+        values["linked_hosts"] = hosts_of_text(edit.text)
         if edit.row_id:
             changed[edit.row_id] = values
         else:
-            key = text_key(site, keyword, locality)
-            added.append(values | {"key": key, "site_id": site, "keyword_id": keyword, "locality_id": locality})
+            added.append(values)
     bulk.delete(Text.objects.all(), "pk", removed)
     bulk.update(Text, changed)
     bulk.insert(Text, sorted(added, key=lambda values: values["key"]))

@@ -15,16 +15,19 @@ from django.db import DatabaseError, IntegrityError, transaction
 
 from ..errors import CannotImport
 from ..history import Author, lock_catalogue, writing
-from ..importing import check_room_in_page_ids
+from ..importing import ImportPlan, check_room_in_page_ids
 from ..importing.apply import apply_plan
+from ..models import Text
+from .drafts import Draft, finish_draft, plan_draft
 from .fields import FIELDS
 from .opt_outs import OptOutsPlan
-from .planning import WritePlan
+from .planning import WritePlan, errors_in, field_problem
 from .types import Busy, FieldProblem, FieldValue, NotFound, OptOutsWrite, Refused, RowWrite, Written
 
 __all__ = [
     "FIELDS",
     "Busy",
+    "Draft",
     "FieldProblem",
     "FieldValue",
     "NotFound",
@@ -32,7 +35,9 @@ __all__ = [
     "Refused",
     "RowWrite",
     "Written",
+    "check",
     "locked",
+    "save",
     "write",
 ]
 
@@ -49,9 +54,30 @@ def write(rows: Sequence[RowWrite | OptOutsWrite], author: Author, *, dry_run: b
         check_room_in_page_ids(planned.plan)
         if not dry_run:
             apply_plan(planned.plan, journal)
-            opt_outs.apply(author)
+            opt_outs.apply(journal)
         written = planned.written() | opt_outs.written()
     return [written[index] for index in range(len(rows))]
+
+
+def check(draft: Draft) -> list[FieldProblem]:
+    """Return the warnings that saving a form's row would give, or raise `Refused`. Nothing is written."""
+    return list(map(field_problem, _checked_plan(draft).warnings))
+
+
+def save(draft: Draft, author: Author) -> None:
+    """Add or change a form's row, or raise `Refused`. Its instances then have their ids and their stored values."""
+    with writing(author) as journal:
+        former = Text.objects.filter(pk=draft.row.pk).first() if isinstance(draft.row, Text) else None
+        plan = _checked_plan(draft)
+        apply_plan(plan, journal)
+        finish_draft(draft, plan, journal, former)
+
+
+def _checked_plan(draft: Draft) -> ImportPlan:
+    plan = plan_draft(draft)
+    if problems := errors_in(plan):
+        raise Refused(problems)
+    return plan
 
 
 @contextmanager

@@ -143,10 +143,10 @@ def settle_status(customer: Candidate, asked: str | None) -> None:
     """
     stored, branches = customer.stored, customer.branches
     had_open = any(branch.stored.get("status") == "open" for branch in branches)
-    has_open = any(branch.is_open for branch in branches) or not branches  # A new one's may be among its own values.
+    has_open = any(branch.is_open for branch in branches)
     is_closed_by_its_rows = any(branch.row and "status" in branch.values for branch in branches)
 
-    if asked == "active" and not has_open:
+    if asked == "active" and branches and not has_open:  # A new customer's branch may be among its own values.
         if is_closed_by_its_rows:
             asked = "quit"
         elif len(branches) == 1:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 
-from .. import bulk, edits
+from .. import bulk
 from ..errors import InvalidValue
-from ..history import Author
+from ..history import Journal
 from ..importing.rows import one_of
 from ..models import Customer, Directory, OptOut
+from ..records import add_opt_outs, remove_rules
 from ..values import clean_id, clean_text
 from .fields import cell_of
 from .planning import WritePlan, clean_key
@@ -143,11 +144,9 @@ class OptOutsPlan:
             one.to_add = [terms for terms in one.wanted if terms not in dict(had)]
             one.to_lift = [rule for terms, rule in had if one.replaces and terms not in one.wanted]
 
-    def apply(self, author: Author) -> None:
+    def apply(self, journal: Journal) -> None:
         """Write the differences. The other rows must be written by now."""
-        for one in self._lists.values():
-            if one.to_lift:
-                edits.remove(OptOut.objects.filter(pk__in=[rule.pk for rule in one.to_lift]), author)
+        remove_rules(journal, [rule for one in self._lists.values() for rule in one.to_lift])
         if not any(one.to_add for one in self._lists.values()):
             return
         customer_ids, directory_ids = self._site_ids()
@@ -159,8 +158,7 @@ class OptOutsPlan:
             for terms in one.to_add:
                 directory = directories[directory_ids[terms.directory]] if terms.directory else None
                 added.append(OptOut(customer=customers[one.customer_id], **terms._asdict() | {"directory": directory}))
-        for rule in added:
-            edits.save(rule, author)
+        add_opt_outs(journal, added)
 
     def written(self) -> dict[int, Written]:
         """Return what becomes of each list. Its `row_id` is its customer's."""

@@ -55,6 +55,12 @@ def field_problem(problem: Problem) -> FieldProblem:
     return FieldProblem(problem.row, cause.column, cause.beside_field)
 
 
+def errors_in(plan: ImportPlan) -> list[FieldProblem]:
+    """Return what is wrong with a plan's rows. That includes a cell which a file would only pass over."""
+    ignored = [warning for warning in plan.warnings if Cause.of(warning.cause).ignores_cell]
+    return list(map(field_problem, [*plan.faults, *ignored]))
+
+
 def clean_key(text: str) -> str:
     """Return the id by which a site or a branch is addressed, or raise `InvalidValue`."""
     if not (key := clean_id(cell_of("id", text))):
@@ -79,9 +85,8 @@ class WritePlan:
         self._plan_texts()
 
     def raise_problems(self) -> None:
-        """Raise `Refused` if anything is wrong. That includes a cell of which a file would only warn."""
-        ignored = [warning for warning in self.plan.warnings if Cause.of(warning.cause).ignores_cell]
-        problems = [*self.problems, *map(field_problem, [*self.plan.faults, *ignored])]
+        """Raise `Refused` if anything is wrong."""
+        problems = [*self.problems, *errors_in(self.plan)]
         if problems:
             raise Refused(sorted({*problems, *self.not_found}))
         if self.not_found:

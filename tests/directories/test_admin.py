@@ -179,7 +179,7 @@ def test_bulk_actions_are_recorded_and_reversible(admin_client, cast, model, nam
 def test_a_customer_whose_domain_was_taken_needs_a_new_one_to_return(admin_client):
     gone = CustomerFactory(status="quit", domain="site-1.released.invalid")
     assert "needs a new domain" in act(admin_client, "customer", "activate", gone).text
-    assert "Give it a new one" in errors(edit(admin_client, gone, status="active"))
+    assert "give a real one" in errors(edit(admin_client, gone, status="active"))
     assert Customer.objects.get().status == "quit"
 
 

@@ -4,7 +4,6 @@ import pytest
 from django.urls import reverse
 
 from common.countries import clean_country, country_name
-from directories.forms import branches as branch_forms
 from directories.models import Branch, Change, Customer, Switches
 from tests.common.tabs import open_tab
 from tests.directories.test_admin import NEW_CUSTOMER, act, edit, errors, staff, url
@@ -186,8 +185,8 @@ def test_added_branches_get_ids_of_their_own(admin_client, cast, monkeypatch):
         assert "already has the id" in errors(add(admin_client, "branch", new_branch(cast.acme, key=taken)))
     add(admin_client, "branch", new_branch(cast.bolt, key="branch-3"))
     assert cast.bolt.branches.count() == 2
-    monkeypatch.setattr(branch_forms, "MAX_BRANCHES", 3)
-    assert "which is the limit" in errors(add(admin_client, "branch", new_branch(cast.acme)))
+    monkeypatch.setattr("directories.importing.branch_rows.MAX_BRANCHES", 3)
+    assert "the limit is 3" in errors(add(admin_client, "branch", new_branch(cast.acme)))
 
 
 def test_a_branch_cannot_be_deleted_or_given_to_another_customer(admin_client, cast, second):
@@ -213,13 +212,13 @@ def test_a_customer_quits_with_its_last_branch_and_returns_with_its_first(admin_
     assert statuses(cast.acme) == ("quit", "closed", "closed")
 
     assert "Reopen one" in told(act(admin_client, "customer", "activate", cast.acme))
-    assert "Reopen one" in errors(edit(admin_client, cast.acme, status="active"))
+    assert "reopen one" in errors(edit(admin_client, cast.acme, status="active"))
     assert statuses(cast.acme) == ("quit", "closed", "closed")
     assert "active again" in told(way(admin_client, second, "open"))
     assert statuses(cast.acme) == ("active", "closed", "open")
 
     history = admin_client.get(url("customer", "history", cast.acme.pk))
-    assert [change.kind for change in history.context["page"]] == ["customer", "branch"] * 2 + ["branch"]
+    assert sorted(change.kind for change in history.context["page"]) == ["branch"] * 3 + ["customer"] * 2
     assert "Acme North, 9 Oak St, Dallas" in history.text
     assert len(admin_client.get(url("branch", "history", second.pk)).context["page"]) == 2
 

@@ -84,7 +84,7 @@ def test_typed_keywords_are_added_found_or_revived(admin_client, cast):
     number = str(cast.drains.pk)  # As a phrase, it must not be taken for a row id.
     typed = [cast.roofer.pk, "new:Roofer", "new:PLUMBER", "new: Leak  Repair", "new:leak repair", "new:gutters"]
     response = edit(admin_client, cast.crest, keywords=[*typed, f"new:{number}"])
-    assert "“Leak Repair” is a new keyword" in told(response)
+    assert "“Leak Repair” is not a listed keyword" in told(response)
     assert set(cast.crest.keywords.values_list("phrase", "slug", "status")) == {
         ("roofer", "roofer", "active"),
         ("plumber", "plumber", "active"),

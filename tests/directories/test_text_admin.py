@@ -37,7 +37,7 @@ def test_a_text_is_added_moved_and_deleted_with_its_history(admin_client, cast):
     assert list(Change.objects.order_by("id").values_list("action", "customer_id")) == [
         *(("added", cast.acme.pk), ("changed", None), ("removed", cast.acme.pk), ("removed", None))
     ]
-    assert Change.objects.latest("id").old == {"site": "Austin Guide", "text": "One\ntwo"}
+    assert Change.objects.latest("id").old == {"site": "austin-guide.example", "text": "One\ntwo"}
 
 
 def test_a_second_text_for_the_same_pages_is_refused(admin_client, cast):
