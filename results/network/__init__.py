@@ -1,0 +1,1 @@
+"""The Results screen for the whole network, and the background survey that it is drawn from."""
