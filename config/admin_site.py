@@ -15,7 +15,7 @@ from django.urls import URLPattern, URLResolver, reverse
 
 from common.model_admin import merging_admin
 
-APP_ORDER = ["directories", "enquiries", "links", "shortener", "apis", "auth"]
+APP_ORDER = ["directories", "enquiries", "links", "results", "shortener", "apis", "auth"]
 FIRST_SCREENS = [
     "Customer",
     "Branch",
@@ -63,16 +63,18 @@ class LinkloomAdminSite(admin.AdminSite):
     def get_urls(self) -> list[URLPattern | URLResolver]:
         from hosting.admin import urls as hosting_urls
         from links.admin.urls import urls
+        from results.network.urls import urls as results_urls
 
-        return [*urls(self), *hosting_urls(self), *super().get_urls()]
+        return [*urls(self), *hosting_urls(self), *results_urls(self), *super().get_urls()]
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[dict[str, Any]]:
         """Return the admin's menu, with the link screens added and the most used screens first."""
         from links.admin.urls import menu
+        from results.network.urls import menu as results_menu
 
         found = super().get_app_list(request, app_label)
         if not app_label:
-            found = [*found, *menu(request)]
+            found = [*found, *menu(request), *results_menu(request)]
         apps = {app["app_label"]: app for app in found}
         if staff := apps.get("auth"):
             staff["name"] = "Staff"

@@ -1,4 +1,4 @@
-"""The results' threads in each server process, which flush counts, note the day and roll old days up."""
+"""The results' threads in each server process, which flush counts, note the day, roll old days up and survey them."""
 
 import time
 
@@ -7,6 +7,7 @@ from common.background import Repeater
 from . import counts
 from .dialects import upsert, writing
 from .models import CountedDay
+from .network import survey
 from .roll_up import roll_up_batch
 
 UPKEEP_SECONDS = 10
@@ -34,14 +35,17 @@ class Upkeep:
 
 
 _upkeep = Repeater("results-upkeep", UPKEEP_SECONDS, Upkeep())
+_surveys = Repeater("results-survey", survey.ROUND_SECONDS, survey.Surveyor())
 
 
 def start() -> None:
     """Start the upkeep. `serve` calls this in each worker, and under another server the first counted view does."""
     _upkeep.start()
+    _surveys.start()
 
 
 def stop() -> None:
     """Stop the threads and store the last counts. Call it once the worker has answered its last request."""
     _upkeep.stop()
+    _surveys.stop()
     counts.COUNTER.flusher.stop()

@@ -33,6 +33,8 @@ NOT_OPENED = {
     "links_effect_progress": "It is a part of the screen above",
     "links_effect_csv": "It is a download",
     "links_audit_csv": "It is a download",
+    "results_csv": "It is a download",
+    "results_pause": "It needs 90 days of counts, so tests/results/network/test_screens.py sends it twice",
     "links_sites": "It answers in JSON",
     "shortener_shortlink_add": "It redirects to /shorten/",
 }
@@ -81,6 +83,7 @@ def address_of(route, cast):
     row_id = model and filling.row_of(model).pk
     last_build = Build.objects.order_by("pk").last()
     known = {"object_id": row_id, "id": row_id, "site_id": cast.acme.pk, "app_label": "directories"}
+    known["group"] = "keywords"
     known["number"] = last_build and last_build.pk
     if unknown := set(ROUTES[route]) - set(known):
         pytest.fail(f"Tell address_of what to put for {unknown} in {route}.")
