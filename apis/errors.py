@@ -45,7 +45,7 @@ def _malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
         return ".".join(map(str, path)) or None
 
     def message(fault: dict[str, Any]) -> str:
-        is_whole_body = fault["type"] in ("missing", "model_type") and not field(fault["loc"])
+        is_whole_body = fault.get("type") in ("missing", "model_type") and not field(fault["loc"])
         return "The body must be a JSON object" if is_whole_body else fault["msg"]
 
     return error_response(422, *((field(fault["loc"]), message(fault)) for fault in error.errors))
