@@ -15,7 +15,7 @@ from common import lanes
 from common.lanes import Lane
 from common.unavailable import RETRY_AFTER_SECONDS, log_unavailable
 from directories.models import Customer
-from directories.pages_urls import with_pages_on
+from directories.pages_urls import formerly_on, with_pages_on
 from hosting.visitors import visitor_network
 from links.errors import StoreUnavailable
 from links.graph.dictionary import seed_of
@@ -169,7 +169,7 @@ def _customer(origin: Origin, source: Answer | None) -> Customer | None:
         return Customer.objects.filter(pk=source.site.id).first()
     host, customers = origin.domain.removeprefix("www."), Customer.objects.filter(hosting=Customer.Hosting.PAGES)
     holder = customers.filter(Q(domain=host) | with_pages_on(host)).first()
-    return holder or customers.filter(Q(former_domains__domain=host) | Q(former_pages_urls__host=host)).first()
+    return holder or customers.filter(formerly_on(host)).first()
 
 
 def _to_thanks(origin: Origin, source: Answer | None) -> HttpResponse:
