@@ -73,7 +73,8 @@ def preview(
             passes, tally = _survey(workload, runner)
             workload.count(run, passes)
             before = Snapshot.unpack(published.snapshot) if published else snapshot
-            result.changes = site_changes(tally, Dictionary(before), Dictionary(snapshot), catalogue.last_stored)
+            after = workload.job.network.snapshot_to_publish()  # It says which branch of a chain a link shows.
+            result.changes = site_changes(tally, Dictionary(before), Dictionary(after), catalogue.last_stored)
         if not options.force:
             run.message = holds.describe(held, beforehand=catalogue.is_hold_new) if held else objection(run, base)
 
