@@ -147,3 +147,51 @@ class NetworkSummary(models.Model):
 
     def __str__(self) -> str:
         return f"summary of build {self.build}"
+
+
+class ReportLink(models.Model):
+    """The secret in the address at which a customer reads all its monthly reports. Revoking it deletes the row."""
+
+    site = models.IntegerField(primary_key=True)
+    token = models.CharField(max_length=40, unique=True)  # Hex, which SQL Server's collations cannot confuse.
+    made_at = models.DateTimeField()
+    made_by = models.CharField(max_length=150)
+
+    class Meta:
+        default_permissions = ()
+        permissions = [
+            ("view_customer_reports", "Can view customers' monthly reports"),
+            ("share_customer_reports", "Can see, make and revoke the links to customers' reports"),
+        ]
+
+    def __str__(self) -> str:
+        return f"report link of site {self.site}"
+
+
+class SavedTally(models.Model):
+    """A busy customer's month, added up as far as `last_day`. It is only a cache. See `results.report.tallies`."""
+
+    pk = models.CompositePrimaryKey("site", "month")
+    site = models.IntegerField()
+    month = models.DateField()  # Its first day.
+    last_day = models.DateField()
+    packed = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"tally of site {self.site} in {self.month:%Y-%m}"
+
+
+class MadeUpFigures(models.Model):
+    """The one row that says the demo has invented this database's figures. Only `config.demo_figures` writes it."""
+
+    id = models.SmallIntegerField(primary_key=True)
+    last_day = models.DateField()  # Of those that it has filled.
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"figures made up until {self.last_day}"

@@ -13,7 +13,7 @@ from django.db.models import Sum
 
 from links.graph import ids
 
-from .models import CountedDay, PageDay, PageMonth, SiteDay
+from .models import CountedDay, MadeUpFigures, PageDay, PageMonth, SiteDay
 
 
 def month_of(day: date) -> date:
@@ -33,6 +33,11 @@ def is_rolled_up(day: date) -> bool:
 def counted_days(first: date = date.min, last: date = date.max) -> list[date]:
     """Return the days on which counting ran, in order. Only these have figures, and only for these is none a zero."""
     return list(CountedDay.objects.filter(day__range=(first, last)).order_by("day").values_list("day", flat=True))
+
+
+def is_made_up() -> bool:
+    """Tell whether the demo has invented the figures. Whatever shows them must then say so."""
+    return MadeUpFigures.objects.exists()
 
 
 def pages_of(first_site: int, last_site: int) -> tuple[int, int]:

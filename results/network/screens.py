@@ -24,7 +24,9 @@ ROWS_PER_PAGE = 50
 CSV_NAMES = {"arrivals": "sent_to_customers", "clicks": "search_clicks", "crawled": "pages_crawled"}
 
 
-def screen(request: HttpRequest, template: str, title: str, summary: Summary | None, **context: Any) -> TemplateResponse:
+def screen(
+    request: HttpRequest, template: str, title: str, summary: Summary | None, **context: Any
+) -> TemplateResponse:
     context = {
         **admin.site.each_context(request),
         "title": title,

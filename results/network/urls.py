@@ -30,7 +30,10 @@ def _guarded(view: str) -> Callable[..., HttpResponseBase]:
 
 
 def urls(site: AdminSite) -> list[URLPattern]:
-    return [re_path(f"^results/network/{route}$", site.admin_view(_guarded(view)), name=name) for route, name, view in ROUTES]
+    return [
+        re_path(f"^results/network/{route}$", site.admin_view(_guarded(view)), name=name)
+        for route, name, view in ROUTES
+    ]
 
 
 def menu(request: Any) -> list[dict[str, Any]]:
