@@ -30,7 +30,7 @@ PHASES = {
     "network": ("Finding the sites that change", 25, 25),
     "plan": ("Planning their links", 30, 98),
 }
-DIED = f"Its process ended before it finished, perhaps for want of memory. Any last words are in DATA_DIR/{LOG_NAME}."
+DIED = f"Its process ended before it finished, perhaps for want of memory. Its output is in DATA_DIR/{LOG_NAME}."
 GONE = "That preview is no longer kept, or is someone else's."
 
 
