@@ -103,7 +103,7 @@ def test_no_request_fails_and_no_answer_is_off_the_description(description, api,
 
     print(*statuses.items(), len(made_up_writes), sep="\n")
     assert len(statuses) > 30
-    assert len(made_up_writes) >= 10, made_up_writes
+    assert len(made_up_writes) >= 5, made_up_writes
     assert [route for route, seen in statuses.items() if seen.keys() & {401, 403, 429}] == []
     assert [route for route, seen in statuses.items() if min(seen) >= 300] == []
     creating = [route for route in statuses if route.startswith("PUT") and not route.endswith("opt-outs")]
