@@ -6,7 +6,7 @@ import uuid
 import zipfile
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 
@@ -25,7 +25,7 @@ class Upload(NamedTuple):
     list_without_site: bool = False  # A row with no domain of its own becomes a listing.
 
     @property
-    def flags(self) -> dict[str, bool]:
+    def flags(self) -> dict[str, Any]:
         """Its choices, as arguments for the importer."""
         return {"sync": self.sync, "branches": self.branches, "list_without_site": self.list_without_site}
 

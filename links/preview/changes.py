@@ -1,7 +1,7 @@
 """Names the sites that gain and lose, worst first."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import itemgetter
 
 from links.graph.dictionary import Dictionary
@@ -31,7 +31,7 @@ class SiteChange:
     links_out_added: int
     links_out_removed: int
     # By measure, such as "links_in_removed": a few links, each with `source_url` and `target_url`.
-    samples: dict[str, list[dict[str, str]]] = field(default_factory=dict)
+    samples: dict[str, list[dict[str, str]]]
 
     @property
     def balance(self) -> tuple[int, int]:
@@ -51,7 +51,7 @@ def site_changes(tally: SiteTally, before: Dictionary, after: Dictionary, last_s
     for site_id, counts in tally.by_site().items():
         site = after.sites.get(site_id) or before.sites[site_id]
         row_id, kind = site_id if site_id <= last_stored else 0, "directory" if site.is_directory else "customer"
-        by_site[site_id] = SiteChange(row_id, site.key, kind, site.domain, site.name, **counts)
+        by_site[site_id] = SiteChange(row_id, site.key, kind, site.domain, site.name, **counts, samples={})
     changes = sorted(by_site.values(), key=_worst_first)
 
     sampled = {(change.kind, change.id) for group in grouped(changes).values() for change in group[:SITES_SAMPLED]}

@@ -48,9 +48,9 @@ def scratch_catalogue(published: Build | None) -> Iterator[None]:
 def _fill(scratch: Any, published: Build | None) -> None:
     """Copy the catalogue as it is at one moment. Its history comes too, because an import consults it."""
     catalogue = apps.get_app_config("directories").get_models(include_auto_created=True)
-    tables = [model for model in catalogue if not model._meta.proxy]
+    tables: list[Any] = [model for model in catalogue if not model._meta.proxy]
     with scratch.schema_editor(atomic=False) as editor:
-        for model in (*tables, Build, Pointer):
+        for model in [*tables, Build, Pointer]:
             if not model._meta.auto_created:  # The table of a many-to-many field is made with its model's.
                 editor.create_model(model)
         scratch.connection.execute("BEGIN")

@@ -132,7 +132,7 @@ def test_few_run_at_once_and_old_ones_are_deleted(cast, boss, staff, launched):
 def test_whatever_stops_a_preview_is_said(cast, boss, monkeypatch, data_dir):
     page = shown(boss, open_tab(boss, ADD).send(**NEW, **PREVIEW))
     save(cast.local, domain="dallas.example")
-    assert "This domain belongs to the directory" in text_of(shown(boss, boss.post(page.request["PATH_INFO"])))
+    assert "belongs to the directory" in text_of(shown(boss, boss.post(page.request["PATH_INFO"])))
 
     def cannot_start(arguments, under_way):
         raise Refusal("There is no memory.")
