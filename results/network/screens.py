@@ -13,6 +13,7 @@ from django.template.response import TemplateResponse
 from common.downloads import BATCH, csv_download
 from links.models import Pointer
 from results import background
+from results.reading import is_made_up
 from tables import csv_lines
 
 from .crawling import crawling
@@ -33,6 +34,7 @@ def screen(
         "summary": summary,
         "days": DAYS,
         "published_build": Pointer.load().published_id,
+        "made_up_figures": is_made_up(),
         **context,
     }
     return TemplateResponse(request, f"admin/results/network/{template}", context)
@@ -100,7 +102,8 @@ def download(request: HttpRequest, group: str) -> HttpResponseBase:
                 yield [row["key"], row["name"], *(row[column] for column in columns), *period, "; ".join(row["notes"])]
 
     header = ["id", chosen.singular, *(CSV_NAMES.get(column, column) for column in columns), "from", "to", "notes"]
-    return csv_download(f"results-{'idle-' if _shows_idle(request) else ''}{group}.csv", csv_lines(header, lines()))
+    name = f"{group}-that-earned-nothing.csv" if _shows_idle(request) else f"results-of-{group}.csv"
+    return csv_download(f"made-up-{name}" if is_made_up() else name, csv_lines(header, lines()))
 
 
 def _shows_idle(request: HttpRequest) -> bool:
@@ -150,6 +153,8 @@ def _described(summary: Summary, group: Group, rows: Earnings) -> list[dict[str,
 def _table(request: Any, summary: Summary, group: Group, rows: Earnings) -> dict[str, Any]:
     """Return the context of `table.html`."""
     columns, described = group.columns(summary), _described(summary, group, rows)
+    if _shows_idle(request):
+        columns = ["pages", "crawled"]  # The others are all 0.
     for row in described:
         row["cells"] = [(HEADINGS[column], f"{row[column]:,}") for column in columns]
     model_name = group.model._meta.model_name

@@ -72,6 +72,10 @@ class Summary:
         return timezone.localdate(self.started_at)
 
     @property
+    def missed_days(self) -> int:
+        return (self.last_day - self.first_day).days - self.counted_days
+
+    @property
     def is_long_enough(self) -> bool:
         return self.counted_days >= DAYS
 
