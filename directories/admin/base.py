@@ -83,6 +83,8 @@ class CatalogueAdmin(admin.ModelAdmin):
             raise Http404
         kind = self.opts.model_name
         about = {"customer_id": row.pk} if kind == "customer" else {"kind": kind, "row_id": row.pk}
+        if kind == "branch" and row.customer.branches.count() == 1:  # It is also changed as part of its customer.
+            about = {"customer_id": row.customer_id, "kind__in": ["customer", "branch"]}
         page = Paginator(changes_since(None).filter(**about), 100).get_page(request.GET.get("p"))
         return self.page(request, "history.html", f"History of {row}", original=row, page=page)
 

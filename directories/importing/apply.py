@@ -1,15 +1,12 @@
 """Writes an import's plan to the database."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from django.db import models
 
 from .. import bulk
 from ..history import Journal
 from ..models import Branch, Category, Customer, Keyword, Locality, OptOut, Site
-from ..models.branches import branch_label
-from ..models.history import BOOKKEEPING
 from ..models.places import indexed_name
 from ..redirects import Move, move_domains, move_homes, move_slugs
 from .branch_values import BRANCH_VALUES
@@ -35,8 +32,7 @@ def apply_plan(plan: ImportPlan, journal: Journal) -> None:
     move_slugs(Keyword, _moves(keywords, "slug"))
 
     _write_rows(Site, sites, category_ids)
-    sole_branches = _sole_branch_edits(sites)
-    customer_ids = _write_branches([*branches, *sole_branches.values()], sites)
+    customer_ids = _write_branches(branches + _sole_branch_edits(sites), sites)
     move_domains(_moves(sites, "domain"), [edit.new["domain"] for edit in sites if edit.action == "added"])
     moving = [edit for edit in sites if not edit.new.keys().isdisjoint(("domain", "pages_url"))]
     move_homes({edit.row_id: edit.old for edit in moving if edit.row_id})
@@ -51,20 +47,10 @@ def apply_plan(plan: ImportPlan, journal: Journal) -> None:
             "locality", None, "The built-in gazetteer", "added", {}, {"country": country, "localities": count}
         )
     for edit in (edit for edit in plan.changes if edit.kind != "text"):
-        branch = sole_branches.get(edit.key) if edit.kind == "customer" else None
-        for entry in _history_entries(edit, branch):
-            customer_id = customer_ids.get(entry.customer_key)
-            journal.record(entry.kind, entry.row_id, entry.label, entry.action, entry.old, entry.new, customer_id)
+        customer_id = customer_ids.get(edit.customer_key)
+        journal.record(edit.kind, edit.row_id, edit.label, edit.action, edit.old, edit.new, customer_id)
     apply_texts(plan, journal)
     plan.applied = True
-
-
-def _history_entries(edit: Edit, sole_branch: Edit | None) -> list[Edit]:
-    """Return an edit as the history has it. What changes in a customer's one branch is the branch's own entry."""
-    if not sole_branch or edit.action == "added":
-        return [edit]
-    old, new = ({name: both[name] for name in both if name not in BRANCH_VALUES} for both in (edit.old, edit.new))
-    return [entry for entry in (replace(edit, old=old, new=new), sole_branch) if not BOOKKEEPING.issuperset(entry.new)]
 
 
 def _ensure_categories(edits: Sequence[Edit], spellings: dict[str, str]) -> dict[str, int]:
@@ -97,20 +83,16 @@ def _insert(model: type[models.Model], edits: Sequence[Edit], columns: Callable[
             edit.row_id = row_id
 
 
-def _sole_branch_edits(sites: Sequence[Edit]) -> dict[str, Edit]:
-    """Return the values that customers' edits hold for their one branch, as edits of their own, by customer key."""
+def _sole_branch_edits(sites: Sequence[Edit]) -> list[Edit]:
+    """Return, as edits of their own, the values that customers' edits hold for their one branch."""
     customers = [edit for edit in sites if edit.kind == "customer" and not BRANCH_VALUES.isdisjoint(edit.new)]
-    changed_ids = [edit.row_id for edit in customers if edit.action != "added"]
-    stored = bulk.among(Branch.objects.values("id", "customer", "name", "address", "city"), "customer", changed_ids)
-    branches = {branch["customer"]: branch for branch in stored}
-    edits = {}
+    stored_ids = bulk.unless_many([edit.row_id for edit in customers if edit.action != "added"])
+    branch_ids = dict(bulk.among(Branch.objects.values_list("customer_id", "id"), "customer", stored_ids))
+    edits = []
     for edit in customers:
-        new = {name: value for name, value in edit.new.items() if name in BRANCH_VALUES}
-        if branch := branches.get(edit.row_id):
-            old, label = {name: edit.old[name] for name in new}, branch_label(edit.label, branch | new)
-            edits[edit.key] = Edit("branch", "", label, "changed", branch["id"], old, new, edit.key)
-        else:
-            edits[edit.key] = Edit("branch", "", edit.label, "added", None, {}, new, edit.key)
+        values = {name: value for name, value in edit.new.items() if name in BRANCH_VALUES}
+        branch_id = branch_ids.get(edit.row_id)  # A new customer has no branch yet.
+        edits.append(Edit("branch", "", edit.label, edit.action, branch_id, {}, values, edit.key))
     return edits
 
 

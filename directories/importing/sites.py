@@ -150,7 +150,9 @@ def _drop_web_pages(candidate: Candidate) -> None:
             continue
         if branch and branch.row and branch.row.is_branch and "domain" in branch.row.cells:
             continue
-        if branch:
+        if len(candidate.stored["branches"]) == 1 and not any(one.row for one in candidate.branches):
+            candidate.values["web_page"] = ""
+        elif branch:
             branch.values["web_page"] = ""
         else:
             candidate.branches.append(PlannedBranch(None, stored, {"web_page": ""}))

@@ -26,10 +26,11 @@ def hidden_by_staff(branch_ids: Collection[int] | None = None) -> set[int]:
     """Return the branches, of these or of all, whose addresses staff or the API have hidden, and not a file."""
     hidden = dict(among(Branch.objects.filter(hide_address=True).values_list("id", "customer"), "id", branch_ids))
     changes = _last_changes("branch", hidden, "hide_address")
-    # A branch that came with its customer is in the entry that added the customer.
-    from_the_start = {customer: row_id for row_id, customer in hidden.items() if row_id not in changes}
-    for customer, change in _last_changes("customer", from_the_start, "hide_address").items():
-        changes[from_the_start[customer]] = change
+    # What is changed through a customer's own form or row, while it has one branch, is in the customer's entry.
+    of_customers = _last_changes("customer", set(hidden.values()), "hide_address")
+    for row_id, customer in hidden.items():
+        if (change := of_customers.get(customer)) and (row_id not in changes or changes[row_id].pk < change.pk):
+            changes[row_id] = change
     return {row_id for row_id, change in changes.items() if not change.source.startswith(IMPORT_SOURCE)}
 
 

@@ -97,7 +97,7 @@ def _plan_site(plan: ImportPlan, draft: Draft, site: Site | None, branch: Branch
             check_directory(candidate.values, stored, Placer(), candidate.warn)
     else:
         if branch:
-            _add_branch(candidate, branch, draft.town_keys)
+            _add_branch(candidate, branch, draft.town_keys, with_customer=site is not None)
         has_new_status = site is not None and site.status != stored.get("status")
         settle_status(candidate, candidate.values["status"] if has_new_status else None)
     if not row.errors:
@@ -131,7 +131,7 @@ def _site_candidate(
     return candidate
 
 
-def _add_branch(customer: Candidate, branch: Branch, town_keys: Collection[str] | None) -> None:
+def _add_branch(customer: Candidate, branch: Branch, town_keys: Collection[str] | None, *, with_customer: bool) -> None:
     planned = next((one for one in customer.branches if one.stored["id"] == branch.pk), None)
     stored = planned.stored if planned else {}
     values = _changed_values(branch, stored)
@@ -140,8 +140,9 @@ def _add_branch(customer: Candidate, branch: Branch, town_keys: Collection[str] 
     if town_keys is not None:
         values |= named_towns(Placer(), tuple(sorted(town_keys)), vars(branch), stored)
 
-    if not customer.stored and BRANCH_VALUES.issuperset(values):
-        customer.values |= values  # It is added with its customer, as from a file's row.
+    is_sole = all(other is planned for other in customer.branches)
+    if with_customer and is_sole and BRANCH_VALUES.issuperset(values):
+        customer.values |= values  # They are one change, as in a file with a row for each customer.
         return
     if "status" in values or not stored:
         values |= OPEN if branch.status == Branch.Status.OPEN else CLOSED  # Staff's word ends a hold.

@@ -141,7 +141,7 @@ def test_typing_a_new_keyword_beside_a_known_one(page, shoot, cast):
     expect(page.locator(".field-keywords .select2-selection")).to_contain_text("Gutter <b>repair")
     page.fill("#id_domain", "crest.example")
     page.click("[name=_continue]")
-    expect(page.locator(".messagelist")).to_contain_text("is a new keyword")
+    expect(page.locator(".messagelist")).to_contain_text("is not a listed keyword")
     assert {keyword.phrase for keyword in cast.crest.keywords.all()} == {"drain cleaning", "Gutter <b>repair"}
 
 
