@@ -43,7 +43,8 @@ def listings_keyword() -> Keyword:
 def add_listings() -> None:
     """Put a few listings at the centre of the demo's directory."""
     directory, phrase = first_directory(), listings_keyword().phrase
-    town = Locality.objects.filter(latitude=directory.latitude, longitude=directory.longitude).order_by("pk")[0]
+    centre = {"latitude": directory.latitude, "longitude": directory.longitude}
+    town = Locality.objects.filter(**centre).order_by("pk")[0]
     header = ["id", "name", "website", "address", "city", "state", "keywords", "phone", "hosting"]
     rows = (
         [f"L{n}", *listing, town.name, town.state, phrase, f"(212) 555-010{n}", "listing"]

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -37,7 +37,7 @@ def outcome_of(token: uuid.UUID) -> ImportOutcome | None:
     )
 
 
-def import_once(token: uuid.UUID, sheets: Sequence[Sheet], user: str, *, previewed: str, **flags: bool) -> bool:
+def import_once(token: uuid.UUID, sheets: Sequence[Sheet], user: str, *, previewed: str, **flags: Any) -> bool:
     """Import an upload's valid rows and save its receipt. Return whether this call imported it.
 
     It does not if another call has, or if the import would no longer do what was `previewed`. The `flags`
