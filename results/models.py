@@ -195,3 +195,81 @@ class MadeUpFigures(models.Model):
 
     def __str__(self) -> str:
         return f"figures made up until {self.last_day}"
+
+
+class SearchFigure(models.Model):
+    """What Google's web search reported. See `results.search_console`.
+
+    `host` stands for the host in the reported URLs. A former domain is another property in Search Console, with exports
+    of its own, so its figures add to the present domain's and do not replace them.
+    """
+
+    host = models.BigIntegerField()
+    clicks = models.BigIntegerField()
+    impressions = models.BigIntegerField()
+    position_sum = models.FloatField()  # The average position times the impressions, which can be added up.
+
+    class Meta:
+        abstract = True
+        default_permissions = ()
+
+
+class SearchDay(SearchFigure):
+    """A page's search figures on one of Google's days, which are in Pacific time."""
+
+    pk = models.CompositePrimaryKey("day", "page", "host")
+    day = models.DateField()
+    page = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"page {self.page} in search on {self.day}"
+
+
+class SearchMonth(SearchFigure):
+    """A page's search figures for those days of a month that have been rolled up."""
+
+    pk = models.CompositePrimaryKey("month", "page", "host")
+    month = models.DateField()  # Its first day.
+    page = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"page {self.page} in search in {self.month:%Y-%m}"
+
+
+class SearchSiteDay(SearchFigure):
+    """The sum of a site's pages on each day that has been imported for it, zero or not. It is never rolled up."""
+
+    pk = models.CompositePrimaryKey("site", "day", "host")
+    site = models.IntegerField()
+    day = models.DateField()
+
+    def __str__(self) -> str:
+        return f"site {self.site} in search on {self.day}"
+
+
+class SearchTotal(SearchFigure):
+    """A page's search figures for a whole period. On its site and host, no other period or imported day overlaps it."""
+
+    pk = models.CompositePrimaryKey("page", "first_day", "host")
+    page = models.BigIntegerField()
+    first_day = models.DateField()
+    last_day = models.DateField()
+
+    def __str__(self) -> str:
+        return f"page {self.page} in search from {self.first_day} to {self.last_day}"
+
+
+class SearchImport(models.Model):
+    """The record of one import from Search Console."""
+
+    ended_at = models.DateTimeField()
+    user = models.CharField(max_length=150)  # Empty for the command.
+    source = models.TextField()
+    summary = models.JSONField()  # The lines that the importer was shown.
+
+    class Meta:
+        default_permissions = ()
+        permissions = [("import_search_console", "Can import from Search Console")]
+
+    def __str__(self) -> str:
+        return f"import of {self.source}"
