@@ -34,6 +34,7 @@ NOT_OPENED = {
     "links_effect_csv": "It is a download",
     "links_audit_csv": "It is a download",
     "results_csv": "It is a download",
+    "results_list": "Its forms only ask, and lead to the next",
     "results_pause": "It needs 90 days of counts, so tests/results/network/test_screens.py sends it twice",
     "links_sites": "It answers in JSON",
     "shortener_shortlink_add": "It redirects to /shorten/",
