@@ -64,8 +64,9 @@ class LinkloomAdminSite(admin.AdminSite):
         from hosting.admin import urls as hosting_urls
         from links.admin.urls import urls
         from results.network.urls import urls as results_urls
+        from results.report.urls import urls as report_urls
 
-        return [*urls(self), *hosting_urls(self), *results_urls(self), *super().get_urls()]
+        return [*urls(self), *hosting_urls(self), *results_urls(self), *report_urls(self), *super().get_urls()]
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[dict[str, Any]]:
         """Return the admin's menu, with the link screens added and the most used screens first."""

@@ -5,6 +5,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from pages import api, block
+from results.report.urls import shared_report
 
 from . import (
     admin_actions,  # noqa: F401  Importing it attaches the actions.
@@ -22,6 +23,7 @@ urlpatterns = [
     path("api/v1/openapi.json", api_docs.description, name="api-description"),
     path("healthz", api.health, name="health"),
     path("metrics", metrics, name="metrics"),
+    shared_report,
     path("admin/", admin.site.urls),
     path("", include("shortener.urls")),
 ]

@@ -8,6 +8,7 @@ from . import counts
 from .dialects import upsert, writing
 from .models import CountedDay
 from .network import survey
+from .report import tallies
 from .roll_up import roll_up_batch
 
 UPKEEP_SECONDS = 10
@@ -36,16 +37,19 @@ class Upkeep:
 
 _upkeep = Repeater("results-upkeep", UPKEEP_SECONDS, Upkeep())
 _surveys = Repeater("results-survey", survey.ROUND_SECONDS, survey.Surveyor())
+_tallies = Repeater("results-tallies", tallies.ROUND_SECONDS, tallies.TallySaver())
 
 
 def start() -> None:
     """Start the upkeep. `serve` calls this in each worker, and under another server the first counted view does."""
     _upkeep.start()
     _surveys.start()
+    _tallies.start()
 
 
 def stop() -> None:
     """Stop the threads and store the last counts. Call it once the worker has answered its last request."""
     _upkeep.stop()
     _surveys.stop()
+    _tallies.stop()
     counts.COUNTER.flusher.stop()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from common.counters import BufferedCounter
 
 from .dialects import LEAST, upsert, writing
-from .models import CRAWLS, NO_DIRECTORY, CountedDay, FirstCrawl, PageDay
+from .models import CRAWLS, NO_DIRECTORY, CountedDay, FirstCrawl, PageDay, SavedTally
 
 FLUSH_SECONDS = 10
 MAX_BUFFERED = 200_000  # About 30 MB.
@@ -45,6 +45,8 @@ def store(batch: list[tuple[CountKey, int]]) -> None:
         upsert(PageDay, [(*key, number) for key, number in batch])
         upsert(FirstCrawl, sorted(first_crawls.items()), LEAST)
         upsert(CountedDay, [(day,) for day in {key[0] for key, _ in batch}])
+        if batch and (oldest := batch[0][0][0]) < today():  # As after an outage. A saved tally may lack these counts.
+            SavedTally.objects.filter(last_day__gte=oldest).delete()
 
 
 COUNTER = BufferedCounter("results", store, FLUSH_SECONDS, MAX_BUFFERED, settings.RESULTS_DATABASE)

@@ -51,7 +51,7 @@ def totals(columns: Sequence[str], days: Sequence[date], pages: tuple[int, int])
     A rolled-up month counts whole if any of its days is given: ask `is_rolled_up` before cutting a month.
     """
     # The dates are listed, so that each is one seek in the primary key. A range of dates would read every site.
-    daily = PageDay.objects.filter(day__in=_not_yet_rolled_up(days), page__range=pages)
+    daily = PageDay.objects.filter(day__in=not_yet_rolled_up(days), page__range=pages)
     monthly = PageMonth.objects.filter(month__in=sorted({*map(month_of, days)}), page__range=pages)
     return _added_up(columns, daily, monthly)
 
@@ -62,7 +62,7 @@ def totals_by_day(site: int, days: Sequence[date]) -> Counter[tuple[Any, ...]]:
     return _added_up(["day", "kind"], daily, SiteDay.objects.filter(site=site, day__in=days))
 
 
-def _not_yet_rolled_up(days: Sequence[date]) -> list[date]:
+def not_yet_rolled_up(days: Sequence[date]) -> list[date]:
     """Leave out the days that `PageDay` no longer has, so that the list does not grow with the years."""
     oldest = PageDay.objects.order_by("day").values_list("day", flat=True).first()
     return [day for day in days if oldest and day >= oldest]

@@ -1,0 +1,162 @@
+"""Adds up one customer's counts for a month.
+
+A chain can have 150,000 rows in a month, which are too many to read while someone waits. So the server saves the
+settled days of busy customers in the background, and a report reads only the days since.
+"""
+
+import io
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any, Self
+
+import numpy as np
+from django.utils import timezone
+
+from directories.models import Directory
+from links.arrays import Columns, Ints
+from links.graph import ids
+from results import reading
+from results.dialects import read_columns, writing
+from results.models import TAPS, Kind, PageDay, SavedTally
+from results.roll_up import first_kept_day
+
+BUSY_ROWS = 150  # In one day. A month of such days is read in a few milliseconds.
+ROUND_SECONDS = 10
+WORK_SECONDS = 0.25  # Of each round, so that saving leaves the server to its pages.
+REST_SECONDS = 3600  # Between looks for tallies to save.
+
+
+@dataclass(frozen=True, eq=False)
+class PageTotals(Columns):
+    """What people did on each page. A tap on a directory's card counts for the page that the card leads to."""
+
+    page: Ints
+    visits: Ints
+    taps: Ints
+    enquiries: Ints
+
+    def summed(self) -> Self:
+        """Return one row for each page that has anything."""
+        kept = self.take(self.visits + self.taps + self.enquiries > 0)
+        pages, row = np.unique(kept.page, return_inverse=True)
+        columns = kept.visits, kept.taps, kept.enquiries
+        return type(self)(pages, *(np.bincount(row, column).astype(np.int64) for column in columns))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One customer's counts over some days of a month."""
+
+    by_day: Counter[tuple[date, int]]  # By day and kind.
+    by_directory: Counter[tuple[int, int]]  # Arrivals and taps on cards, by directory and kind.
+    pages: PageTotals
+
+    @classmethod
+    def read(cls, site: int, days: Sequence[date]) -> Self:
+        totals = reading.totals(["page", "kind", "directory"], days, reading.pages_of(site, site))
+        page, kind, directory = np.array(list(totals), np.int64).reshape(-1, 3).T
+        count = np.fromiter(totals.values(), np.int64)
+        by_directory: Counter[tuple[int, int]] = Counter()
+        for source, its_kind, number in np.array([directory, kind, count]).T[directory > 0].tolist():
+            by_directory[source, its_kind] += number
+        visits, taps, enquiries = (count * np.isin(kind, list(kinds)) for kinds in ([Kind.VIEW], TAPS, [Kind.ENQUIRY]))
+        return cls(reading.totals_by_day(site, days), by_directory, PageTotals(page, visits, taps, enquiries).summed())
+
+    def __add__(self, other: "Tally") -> "Tally":
+        pages = PageTotals.join([self.pages, other.pages]).summed()
+        return Tally(self.by_day + other.by_day, self.by_directory + other.by_directory, pages)
+
+    def pack(self) -> bytes:
+        by_day = [(day.toordinal(), kind, count) for (day, kind), count in self.by_day.items()]
+        by_directory = [(*key, count) for key, count in self.by_directory.items()]
+        file = io.BytesIO()
+        tables: list[Any] = [by_day, by_directory, list(self.pages.columns().values())]
+        for table in tables:
+            np.save(file, np.array(table, np.int64))
+        return zlib.compress(file.getvalue(), level=1)
+
+    @classmethod
+    def unpack(cls, packed: bytes | memoryview) -> Self:
+        file = io.BytesIO(zlib.decompress(packed))
+        by_day = Counter({(date.fromordinal(day), kind): count for day, kind, count in np.load(file).tolist()})
+        by_directory = Counter({(directory, kind): count for directory, kind, count in np.load(file).tolist()})
+        return cls(by_day, by_directory, PageTotals(*np.load(file)))
+
+
+def tally_of(site: int, days: Sequence[date]) -> Tally:
+    """Return a customer's tally. `days` are the counted days of one month, from its first."""
+    saved, rest = _saved_and_rest(site, days)
+    return saved + Tally.read(site, rest) if saved else Tally.read(site, rest)
+
+
+def counts_by_day(site: int, days: Sequence[date]) -> Counter[tuple[date, int]]:
+    """Return only `by_day` of `tally_of`, which is quicker."""
+    saved, rest = _saved_and_rest(site, days)
+    return reading.totals_by_day(site, rest) + (saved.by_day if saved else Counter())
+
+
+def _saved_and_rest(site: int, days: Sequence[date]) -> tuple[Tally | None, Sequence[date]]:
+    """Return the saved tally of the days' month, if it can be used, and the days that it leaves to be read."""
+    saved = SavedTally.objects.filter(site=site, month=reading.month_of(days[0])).first() if days else None
+    if not saved:
+        return None, days
+    rest = [day for day in days if day > saved.last_day]
+    if rest and (saved.month < first_kept_day() or reading.is_rolled_up(saved.month)):
+        return None, days  # A rolled-up month can only be read whole.
+    return Tally.unpack(saved.packed), rest
+
+
+def _save_steps() -> Iterator[None]:
+    """Bring the busy customers' saved tallies up to the last settled day, and yield after each."""
+    # Yesterday still gains counts after midnight. If an earlier day does, `counts.store` deletes what that outdates.
+    settled = reading.counted_days(last=timezone.localdate() - timedelta(days=2))
+    if not settled:
+        return
+    months: dict[date, list[date]] = {}
+    for day in settled:
+        months.setdefault(reading.month_of(day), []).append(day)
+    for site in _busy_customers(settled[-1]):
+        saved_until = dict(SavedTally.objects.filter(site=site).values_list("month", "last_day"))
+        for month, days in reversed(months.items()):
+            if saved_until.get(month) != days[-1]:
+                _save(site, month, days)
+            yield
+
+
+def _busy_customers(day: date) -> list[int]:
+    (pages,) = read_columns(PageDay.objects.filter(day=day).values_list("page"), 1)
+    sites, rows = np.unique(ids.site_of(pages), return_counts=True)
+    return sorted({*sites[rows > BUSY_ROWS].tolist()} - {*Directory.objects.values_list("pk", flat=True)})
+
+
+def _save(site: int, month: date, days: list[date]) -> None:
+    with writing():  # So that no late count is stored between the reading and the saving.
+        packed = tally_of(site, days).pack()
+        SavedTally.objects.filter(site=site, month=month).delete()
+        SavedTally.objects.create(site=site, month=month, last_day=days[-1], packed=packed)
+
+
+def save_all() -> None:
+    """Save every tally that is due, without resting."""
+    for _ in _save_steps():
+        pass
+
+
+class TallySaver:
+    """Saves a few tallies on each call. Several processes may do so at once."""
+
+    def __init__(self) -> None:
+        self._steps: Iterator[None] = iter(())
+        self._next_look = 0.0
+
+    def __call__(self) -> None:
+        started = time.monotonic()
+        if started >= self._next_look:
+            self._steps, self._next_look = _save_steps(), started + REST_SECONDS
+        for _ in self._steps:
+            if time.monotonic() - started >= WORK_SECONDS:
+                return
