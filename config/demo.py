@@ -9,7 +9,7 @@ import django
 from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.management import CommandError, call_command
-from django.db.models import Count
+from django.urls import reverse
 
 from links.graph.urls import page_path, page_url, preview_suffix
 
@@ -27,17 +27,20 @@ def main(bind: str = "127.0.0.1:8000") -> None:
     call_command("migrate", verbosity=0)
     _load_catalogue()
     call_command("build_links")
-    print(_what_to_open(bind.rpartition(":")[2], _new_password()), flush=True)
+    password = _new_password()
+    _add_figures()
+    print(_what_to_open(bind.rpartition(":")[2], password), flush=True)
     # A new process, so that the server holds nothing of the build's.
     os.execv(sys.executable, [sys.executable, str(settings.BASE_DIR / "manage.py"), "serve", "--bind", bind])
 
 
 def _load_catalogue() -> None:
     """Generate and import the catalogue on the first run. Refuse a DATA_DIR that holds another one."""
+    from config.demo_notice import CATALOGUE_FOLDER
     from directories.generator.showcase import add_listings, add_pictures
     from directories.models import Site
 
-    files = settings.DATA_DIR / "demo-catalogue"
+    files = settings.DATA_DIR / CATALOGUE_FOLDER
     if not Site.objects.exists():
         call_command("generate_catalog", files, scale=SCALE, chains=True)
         call_command("import_catalog", files, branches=True)
@@ -45,6 +48,15 @@ def _load_catalogue() -> None:
         add_listings()
     elif not files.is_dir():
         raise CommandError(f"{settings.DATA_DIR} holds a catalogue that is not the demo's. Unset DATA_DIR.")
+
+
+def _add_figures() -> None:
+    from config.demo_figures import make_up_figures
+
+    if make_up_figures(get_user_model().objects.get(username=USERNAME).pk):
+        print("The visits, crawls, taps, enquiries and search figures are made up.")
+    else:
+        print("No figures were made up, because the catalogue has a domain that does not end in .example.")
 
 
 def _new_password() -> str:
@@ -57,12 +69,13 @@ def _new_password() -> str:
 
 
 def _what_to_open(port: str, password: str) -> str:
-    from directories.generator.showcase import first_directory, listings_keyword, showcase
-    from directories.models import Customer
+    from directories.generator.showcase import first_directory, largest_chain, listings_keyword, showcase
+    from results.report.sharing import make_link
 
     directory = first_directory()
     customer = showcase()
-    chain = Customer.objects.filter(status="active").alias(size=Count("branches")).order_by("-size", "pk")[0]
+    chain = largest_chain()
+    report = reverse("results_shared_report", args=[make_link(customer.pk, USERNAME)[0].token])
     preview = preview_suffix(port)
     return f"""
 Open these in a browser:
@@ -71,6 +84,8 @@ Open these in a browser:
   A customer    {page_url(customer, preview=preview)}
   A chain       {page_url(chain, preview=preview)}
   Listings      {page_url(directory, page_path(listings_keyword()), preview)}
+  A report      http://localhost:{port}{report}
+  The results   http://localhost:{port}{reverse("admin:results_network")}
   The admin     http://localhost:{port}/admin/
   The shortener http://localhost:{port}/shorten/
 

@@ -3,6 +3,8 @@
 import zlib
 from random import Random
 
+from django.db.models import Count
+
 from tables import csv_lines
 
 from .. import edits
@@ -27,6 +29,10 @@ def showcase() -> Customer:
     """Return the customer that the demo shows first: one with a booking page, a form and an address."""
     complete = Customer.objects.filter(status="active", branches__hide_address=False)
     return complete.exclude(booking_url="").exclude(enquiry_email="").order_by("pk")[0]
+
+
+def largest_chain() -> Customer:
+    return Customer.objects.filter(status="active").alias(size=Count("branches")).order_by("-size", "pk")[0]
 
 
 def first_directory() -> Directory:

@@ -43,6 +43,8 @@ class Command(LinksCommand):
         rows = export.result_rows(export.PresentUrls(published), first, last, site)
         if not reading.counted_days(first, last):
             self.stderr.write("No server was counting on any of those days.")
+        if reading.is_made_up():
+            self.stderr.write("These figures are made up: this is the demo's data.")
         self.write_lines(csv_lines(export.HEADER, rows))
 
 
