@@ -34,6 +34,7 @@ def fill(page_days: int) -> dict[str, Any]:
     from results import counts
     from results.dialects import read_columns, upsert, writing
     from results.models import TAPS, CountedDay, Kind, PageDay
+    from results.report import tallies
 
     Build.objects.update(published_at=timezone.now() - timedelta(days=DAYS - 1))
     days = [str(timezone.localdate() - timedelta(days=ago)) for ago in reversed(range(DAYS))]
@@ -64,6 +65,7 @@ def fill(page_days: int) -> dict[str, Any]:
     with connections[settings.RESULTS_DATABASE].cursor() as cursor:
         if cursor.db.vendor == "postgresql":
             cursor.execute("ANALYZE")  # As autovacuum would have done, had the counts come over months.
+    tallies.save_all()  # As a server does in the background.
 
     sites, sizes = np.unique(ids.site_of(pages), return_counts=True)
     customers = [site for site in sites[np.argsort(-sizes, kind="stable")].tolist() if site not in directories]

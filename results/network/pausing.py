@@ -19,7 +19,7 @@ from links.nightly import guard
 
 from .groups import GROUPS, Group
 from .screens import screen
-from .summary import DAYS, Earnings, Summary
+from .summary import DAYS, Earnings, Summary, why_behind
 
 SOURCE = "network results"  # In the history.
 ROWS_NAMED = 50
@@ -32,7 +32,7 @@ def pause(request: Any, group: str) -> HttpResponse:
         raise PermissionDenied
     back = redirect(f"{reverse('admin:results_list', args=[group])}?show=idle")
     summary, build = Summary.load(), Pointer.load().published
-    if not summary or not build or summary.is_stale or summary.build != build.pk:
+    if not summary or not build or why_behind(summary.build, summary.started_at):
         messages.warning(request, "Nothing was changed: these figures are being brought up to date. Try again shortly.")
         return back
     if "all" not in request.GET and "row" not in request.GET:

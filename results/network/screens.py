@@ -18,7 +18,7 @@ from tables import csv_lines
 
 from .crawling import crawling
 from .groups import GROUPS, HEADINGS, Group
-from .summary import DAYS, Earnings, Summary
+from .summary import DAYS, Earnings, Summary, why_behind
 
 BEST_ROWS = 5
 ROWS_PER_PAGE = 50
@@ -33,7 +33,7 @@ def screen(
         "title": title,
         "summary": summary,
         "days": DAYS,
-        "published_build": Pointer.load().published_id,
+        "behind": summary and why_behind(summary.build, summary.started_at),
         "made_up_figures": is_made_up(),
         **context,
     }
@@ -43,7 +43,7 @@ def screen(
 def overview(request: HttpRequest) -> HttpResponseBase:
     if not (summary := Summary.load()):
         background.start()  # Under another server than `serve`, nothing has started it before the first page view.
-        return screen(request, "overview.html", "Network results", None)
+        return screen(request, "overview.html", "Network results", None, is_built=bool(Pointer.load().published_id))
     cards = []
     for group in GROUPS.values():
         rows, idle = summary.earnings[group.name], summary.idle(group.name)

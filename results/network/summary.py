@@ -10,8 +10,10 @@ import numpy as np
 from django.utils import timezone
 
 from links.arrays import Columns, Flags, Ints
+from links.models import Pointer
 from results.dialects import writing
 from results.models import NetworkSummary
+from results.search_console.figures import last_import
 
 LAYOUT = 1  # Raise it with any change to what is stored. A summary in another layout is made again.
 DAYS = 90  # The counted days that a summary covers, apart from its own.
@@ -19,6 +21,15 @@ STALE_AFTER = timedelta(days=2)
 
 WAITS = (0, 2, 7, 14, 30)  # The longest wait of each bar of the chart, in days. One more bar has the rest.
 DEADLINES = (1, 7, 30)  # "What share of pages is crawled within so many days?"
+
+
+def why_behind(build: int, started_at: datetime) -> str:
+    """Say why a summary is no longer fit to pause anything by, to follow "These figures are". Return "" if it is."""
+    if build != Pointer.load().published_id:
+        return "for a build that is no longer the published one"
+    if (imported_at := last_import()) and imported_at > started_at:
+        return "from before the last import from Search Console"
+    return "out of date" if timezone.now() - started_at > STALE_AFTER else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +89,6 @@ class Summary:
     @property
     def is_long_enough(self) -> bool:
         return self.counted_days >= DAYS
-
-    @property
-    def is_stale(self) -> bool:
-        return timezone.now() - self.started_at > STALE_AFTER
 
     def are_idle(self, rows: Earnings) -> Flags:
         """Tell which rows have earned nothing, although they were published and counted for all of DAYS."""

@@ -7,7 +7,7 @@ the last summary whole, two at once do no harm, and no rollback, restore or roll
 import time
 from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 from django.conf import settings
@@ -25,12 +25,13 @@ from links.models import Pointer
 from pages import reader
 from results import reading
 from results.dialects import writing
-from results.models import CountedDay, NetworkSummary, PublishedPages
+from results.models import CountedDay, NetworkSummary, PublishedPages, SearchDay, SearchTotal
 from results.roll_up import KEEP_DAYS
+from results.search_console.figures import touching
 
 from . import needed
 from .published import DatedPages, PageDater
-from .summary import DAYS, LAYOUT, Earnings, Summary
+from .summary import DAYS, LAYOUT, Earnings, Summary, why_behind
 from .tally import Tally
 
 CUSTOMERS_AT_ONCE = 50
@@ -55,7 +56,7 @@ class Survey:
         started_at, today = timezone.now(), timezone.localdate()
         # A day that was not counted is made up for by an earlier one, as far back as no roll-up can reach.
         days = reading.counted_days(today - timedelta(days=KEEP_DAYS - 1), today - timedelta(days=1))[-DAYS:]
-        sites = snapshot.sites
+        first_day, sites = min([*days, today]), snapshot.sites
         row_ids = {
             "keywords": snapshot.keywords.id,
             "towns": snapshot.localities.id,
@@ -64,9 +65,9 @@ class Survey:
         self.summary = Summary(
             build=build,
             started_at=started_at,
-            first_day=min([*days, today]),
+            first_day=first_day,
             counted_days=len(days),
-            has_search=False,
+            has_search=_has_search(first_day, today),
             pages=Counter(),
             earnings={group: Earnings.of_nothing(row_ids[group]) for group in row_ids},
         )
@@ -121,6 +122,14 @@ class Survey:
         summary.save()
 
 
+def _has_search(first: date, last: date) -> bool:
+    daily, totals = (
+        SearchDay.objects.filter(day__range=(first, last)),
+        SearchTotal.objects.filter(touching(first, last)),
+    )
+    return daily.exists() or totals.exists()
+
+
 def _batches(sites: Sites) -> Iterator[tuple[int, int, Ints]]:
     """Cut all site ids into ranges of some customers, or up to one directory. Yield each with the sites in it."""
     first, batch = 0, []
@@ -149,9 +158,9 @@ def survey_now() -> None:
 
 
 def is_due() -> bool:
-    """Tell whether the summary is missing, is of another build or day, or has had its rest."""
+    """Tell whether the summary is missing, is behind, is of another day, or has had its rest."""
     last = NetworkSummary.objects.filter(layout=LAYOUT).defer("figures", "tables").first()
-    if not last or last.build != Pointer.load().published_id:
+    if not last or why_behind(last.build, last.started_at):
         return True
     rest = max(SHORTEST_REST, last.seconds * REST_PER_SECOND)
     return timezone.localdate(last.started_at) != timezone.localdate() or timezone.now() - last.started_at > rest

@@ -1,6 +1,6 @@
 """Adds the pages and counts of one range of page ids after another to a summary."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 from django.db.models import Sum
@@ -8,7 +8,8 @@ from django.db.models import Sum
 from links.arrays import Flags, Ints, among_sorted, distinct, find
 from links.graph import ids
 from results.dialects import Ordinal, read_columns
-from results.models import CRAWLS, NO_DIRECTORY, TAPS, FirstCrawl, Kind, PageDay
+from results.models import CRAWLS, NO_DIRECTORY, TAPS, FirstCrawl, Kind, PageDay, SearchDay, SearchTotal
+from results.search_console.figures import touching
 
 from .published import DatedPages
 from .summary import DEADLINES, WAITS, Summary
@@ -37,6 +38,16 @@ class Tally:
         self._add_counts(page, kind, directory, count)
         for engine in CRAWLS:
             self._count(f"engine {engine.value}", among_sorted(distinct(page[kind == engine]), published.page))
+        if self.summary.has_search:
+            self._add_clicks(lowest, highest)
+
+    def _add_clicks(self, lowest: int, highest: int) -> None:
+        """Add Search Console's clicks. A period's total counts whole, even if it reaches outside the days."""
+        first, last = self._days[0], self._days[-1]
+        every_day = [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
+        for table in (SearchDay.objects.filter(day__in=every_day), SearchTotal.objects.filter(touching(first, last))):
+            clicked = table.filter(page__range=(lowest, highest), clicks__gt=0)
+            self._credit("clicks", *read_columns(clicked.values_list("page").annotate(Sum("clicks")).order_by(), 2))
 
     def _add_pages(self, published: DatedPages, is_crawled: Flags) -> None:
         self.summary.pages["published"] += len(published)

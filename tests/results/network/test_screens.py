@@ -1,14 +1,19 @@
 import csv
 import io
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from directories.models import Change, Directory, Keyword, Locality, Pin
 from links.graph import ids
-from results.models import Kind
+from results.dialects import writing
+from results.models import Kind, SearchImport, SearchTotal
 from results.network import screens
 from results.network.crawling import share
-from results.network.survey import survey_now
+from results.network.survey import is_due, survey_now
+from results.search_console.figures import Searched
+from results.search_console.storing import store_days
 from tests.common.tabs import messages_after, open_tab
 from tests.links.admin.helpers import follow, save, text_of
 
@@ -31,6 +36,7 @@ def test_a_share_is_rounded_to_none_or_all_only_if_it_is():
     assert [share(part, 1000) for part in (0, 1, 500, 999, 1000)] == ["0%", "under 1%", "50%", "over 99%", "100%"]
 
 
+@pytest.mark.slow
 def test_no_data_is_not_shown_as_zero(cast, build, pass_days, staff):
     build()
     pass_days(1)
@@ -48,6 +54,7 @@ def test_no_data_is_not_shown_as_zero(cast, build, pass_days, staff):
     }
 
 
+@pytest.mark.slow
 def test_the_screens_show_what_earns_and_what_does_not(cast, build, pass_days, staff, monkeypatch):
     save(cast.drains, phrase="=drain <b>cleaning")
     three_months(cast, build, pass_days)
@@ -115,6 +122,28 @@ def test_the_pages_that_go_are_those_announced(group, cast, build, pass_days, st
     assert "no longer the published one" in text_of(boss.get(HOME))
     assert Keyword.objects.get(pk=cast.roofer.pk).status == "active"  # Crest has no other.
     assert Locality.objects.get(pk=cast.dallas.pk).active  # It is Dune's only town.
+
+
+@pytest.mark.slow
+def test_a_search_click_is_something_earned(cast, build, pass_days, staff):
+    three_months(cast, build, pass_days)
+    boss, today = staff(), pass_days(0.01)
+    drains, emergency, guide = (ids.pack(cast.acme.pk, row.pk, 0) for row in (cast.drains, cast.emergency, cast.guide))
+    with writing():
+        store_days(str(today - timedelta(days=90)), {(drains, 0): Searched(2, 9, 9), (guide, 0): Searched(0, 9, 9)})
+        store_days(str(today - timedelta(days=91)), {(guide, 0): Searched(1, 9, 9)})
+    period = {"first_day": today - timedelta(days=120), "last_day": today - timedelta(days=80)}
+    SearchTotal.objects.create(page=emergency, host=0, clicks=5, impressions=9, position_sum=9, **period)
+    SearchImport.objects.create(ended_at=timezone.now(), summary=[])
+    assert is_due()
+    text = text_of(boss.get(f"{HOME}keywords/pause/?all=1", follow=True))
+    assert "Nothing was changed" in text
+    assert "from before the last import" in text
+
+    survey_now()
+    rows = {row["keyword"]: (row["search_clicks"], row["notes"]) for row in downloaded(boss, f"{HOME}keywords.csv")}
+    assert (rows["drain cleaning"], rows["emergency plumber"]) == (("2", ""), ("5", ""))
+    assert rows["plumbing guide"] == ("0", "nothing in 90 days")
 
 
 @pytest.mark.slow
