@@ -1,6 +1,7 @@
 """The forms of customers and directories."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -177,6 +178,12 @@ class OneBranchCustomerForm(BranchFields, CustomerForm):
 
     def clean(self) -> dict[str, Any]:
         data = super().clean()
+        is_listing = data.get("hosting") == Site.Hosting.LISTING
+        if is_listing and data.get("domain") and data.get("web_page") == "" and "domain" in self.changed_data:
+            # As in a file, the pasted address is where its link goes, with its `www.` and its path.
+            pasted = self.data[self.add_prefix("domain")].strip()
+            with suppress(ValueError):
+                data["web_page"] = "" if pasted.lower() == data["domain"] else clean_web_address(pasted)
         if data.get("domain") == data.get("web_page") == "":
             self.warnings.append("it has no web page, so directories show it only in their full lists, without a link")
         return data

@@ -65,6 +65,8 @@ def test_the_form_makes_a_listing_and_says_what_a_change_of_hosting_does(cast, b
     post(add, web_page=FACEBOOK)
     made = Customer.objects.filter(domain="").order_by("pk")
     assert list(made.values_list("key", "branches__web_page")) == [("finch-co", ""), ("finch-co#2", FACEBOOK)]
+    post(add, domain="http://www.gale.example/Austin")
+    assert Customer.objects.get(domain="gale.example").branches.get().web_page == "http://www.gale.example/Austin"
 
     change = reverse("admin:directories_customer_change", args=[cast.acme.pk])
     assert "the next build removes its pages on acme.example" in post(change, key="acme")
