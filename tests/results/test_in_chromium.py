@@ -21,6 +21,9 @@ def open_tab(browser, is_tap_answered=True, **options):
         headers = request.all_headers() | {"host": url.netloc}
         content_type = headers.pop("content-type", "")
         response = client.generic(request.method, url.path, request.post_data or "", content_type, headers=headers)
+        if request.is_navigation_request() and response.status_code == 404:
+            # Another website. With 204 the tab stays, for Playwright can lose sight of a departing page's beacon.
+            return route.fulfill(status=204)
         return route.fulfill(status=response.status_code, headers=dict(response.items()), body=response.content)
 
     context = browser.new_context(user_agent=PERSON, viewport={"width": 390, "height": 800}, **options)
@@ -72,5 +75,5 @@ def test_taps_and_arrivals_are_counted_and_the_buttons_need_neither(cast, build,
 
     for hampered in (open_tab(browser, java_script_enabled=False), open_tab(browser, is_tap_answered=False)):
         hampered.goto(acme_url)
-        hampered.click(".lead .book")
-        hampered.wait_for_url("https://book.example/acme")
+        with hampered.expect_request("https://book.example/acme"):
+            hampered.click(".lead .book", no_wait_after=True)
