@@ -98,6 +98,19 @@ def test_the_worked_example_gets_the_two_links_that_it_describes(customers, buil
     ]
 
 
+@runs(customers=Example("csv", "Finch Plumbing", "listings.md"))
+@pytest.mark.django_db(databases="__all__")
+def test_two_of_the_three_listings_are_linked(customers, build, tmp_path):
+    (tmp_path / "customers.csv").write_text(customers.text)
+    (tmp_path / "directories.csv").write_text("id,name,domain,scope\nguide,Home Guide,guide.example,national\n")
+    (tmp_path / "localities.csv").write_text("id,name,state,latitude,longitude\n1,Austin,TX,30.27,-97.74\n")
+    call_command("import_catalog", str(tmp_path), "--list-without-site")
+    build()
+    page = "https://guide.example/plumber/austin-tx/"
+    assert sorted(api_urls(page)) == ["https://www.facebook.com/finchplumbing", "https://www.gale.example/austin"]
+    assert "Hale Plumbing" in get(page + "all/").text
+
+
 @pytest.fixture
 def article_model(transactional_db):
     """The model that the sitemap example leaves to its reader."""
