@@ -29,7 +29,7 @@ class Command(LinksCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--site", metavar="DOMAIN", help="Only this site. A listing with no domain goes by its id.")
-        dates = {"metavar": "DATE", "type": iso_date}
+        dates: dict[str, Any] = {"metavar": "DATE", "type": iso_date}
         parser.add_argument("--from", dest="first", default=date.min, help="The first day, as 2026-03-01.", **dates)
         parser.add_argument("--to", dest="last", default=date.max, help="The last day, which is included.", **dates)
 
