@@ -77,6 +77,7 @@ def test_a_change_of_hosting_or_of_web_page_rewrites_no_link_from_a_directory(ca
     assert get(ACME).status_code == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "withdraw",
     [
@@ -119,6 +120,7 @@ def test_a_chains_link_follows_the_branch_that_is_shown(cast, build):
     assert WELLS not in sitemap()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "shown"),
     [
