@@ -62,7 +62,7 @@ class KnownLocalities:
             rows = map(dict, Locality.objects.filter(stored).order_by("id").values())
             return self._answers.setdefault((index, value), [one for one in rows if value_of(one) == value])
         if index not in self._indexes:
-            self._indexes[index] = by_value = defaultdict(list)
+            self._indexes[index] = defaultdict(list)
             for locality in self.all:
-                by_value[value_of(locality)].append(locality)
+                self._indexes[index][value_of(locality)].append(locality)
         return self._indexes[index].get(value, [])

@@ -92,7 +92,7 @@ class ServiceForm(CatalogueForm):
         """Return what the service is to check or save. `row` is the instance, with the form's values."""
         from ..service import Draft  # It loads the importer, which a start-up should not wait for.
 
-        lists = {name: self.cleaned_data[name] for name in ("categories", "keywords") if name in self.cleaned_data}
+        lists = {name: value for name, value in self.cleaned_data.items() if name in ("categories", "keywords")}
         return Draft(row, lists)
 
     def can_be_checked(self) -> bool:

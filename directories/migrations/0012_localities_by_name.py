@@ -1,10 +1,12 @@
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 from common.places import comparable_name
 from common.sql import update_rows
 
 
-def index_names(apps, schema_editor):
+def index_names(apps: StateApps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     locality = apps.get_model("directories", "Locality")
     names = locality.objects.using(schema_editor.connection.alias).values_list("name", "id")
     update_rows(locality, ["indexed_name"], [(comparable_name(name)[:100], row_id) for name, row_id in names])
