@@ -59,7 +59,7 @@ BY_TYPE = [
 
 # Optional fields that a new row of a model needs all the same.
 ALSO_NEEDED = {
-    "customer": ["latitude", "longitude"],
+    "customer": ["domain", "latitude", "longitude"],
     "branch": ["latitude", "longitude"],
     "directory": ["latitude", "longitude", "radius_miles"],
     "locality": ["state"],
