@@ -31,7 +31,7 @@ from shortener.models import ShortLink, VisitCount
 DAYS = 135  # At least. So the first month is old enough to be rolled up.
 SEARCH_DAYS, SEARCH_DELAY = 100, 2  # Google's figures begin later, and are two days behind.
 HOST = 0  # Search figures are kept by the host that Google reported, and these have none.
-RECRAWLS_A_DAY = 200
+RECRAWLS_A_DAY = 500
 WEEK = (1.15, 1.1, 1.05, 1.05, 1.0, 0.8, 0.7)  # How busy each day is, from Monday.
 
 # The chance of each, after a visit to a customer's page.
@@ -93,7 +93,7 @@ class MadeUpNetwork:
 
         joined_late = (_luck(site, 3) < 0.15) & ~is_shown & ~among(site, directories)
         self._published = first_day.toordinal() + (joined_late * _luck(site, 4) * DAYS).astype(np.int64)
-        wait = np.where(ids.is_list(pages), 0, 1 + 40 * _luck(pages, 5) ** 3).astype(np.int64)
+        wait = np.where(ids.is_list(pages), 0, 0.7 + 40 * _luck(pages, 5) ** 3).astype(np.int64)
         self._crawled = np.where((_luck(pages, 6) < 0.78) | ids.is_list(pages), self._published + wait, 0)
 
         # A few pages get most of a site's visitors, and those of large towns more.
@@ -121,7 +121,7 @@ class MadeUpNetwork:
 
     def _visited(self, day: date, random: np.random.Generator) -> Ints:
         """Draw the page of each of a day's visits. Visits grow over the months."""
-        growth = min(1.3, 0.6 + 0.6 * (day - self._first_day).days / (DAYS + 30))
+        growth = min(1.4, 0.4 + 0.9 * (day - self._first_day).days / (DAYS + 30))
         ends = np.cumsum(self._rate * (self._crawled <= day.toordinal()))
         visits = random.poisson(ends[-1] * growth * WEEK[day.weekday()])
         return self._pages[ends.searchsorted(random.random(visits) * ends[-1], "right")]

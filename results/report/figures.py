@@ -4,7 +4,7 @@ A customer reads this with no login. So the templates get only the plain values 
 short link, which hold what staff wrote for themselves.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -31,7 +31,7 @@ BEST_PAGES = 8
 MOST_DIRECTORIES = MOST_CAMPAIGN_LINKS = 12
 
 COUNTED = {
-    "visits": ("Visits to your pages", [Kind.VIEW]),
+    "visits": ("Visits", [Kind.VIEW]),
     "calls": ("Taps on Call", [Kind.CALL]),
     "directions": ("Taps on Directions", [Kind.DIRECTIONS]),
     "website": ("Taps on Website", [Kind.WEBSITE]),
@@ -117,7 +117,7 @@ def report_for(request: HttpRequest, customer: Site, presence: Presence, month: 
 
     figures = {
         name: Figure(label, search.total(name), compare_search(search, earlier_search, name))
-        for name, label in [("impressions", "Times shown in Google"), ("clicks", "Clicks from Google")]
+        for name, label in [("impressions", "Shown in Google"), ("clicks", "Clicks from Google")]
     }
     series: dict[str, Series] = {}
     for name, (label, kinds) in COUNTED.items():
@@ -147,7 +147,7 @@ def report_for(request: HttpRequest, customer: Site, presence: Presence, month: 
         search=search,
         charts={name: day_chart(*chart) for name, chart in charted.items()},
         days=[(f"{day:%A} {day.day}", _cells(day, columns)) for day in days_of(month) if columns and day <= today],
-        best_pages=_best_pages(tally.pages, is_listing, lambda url: preview_url(request, url)),
+        best_pages=_best_pages(request, tally.pages, by_taps=series["visits"].total is None),
         directories=_directories(tally, listing_now),
         directories_now=None if listing_now is None else len(listing_now),
         campaign_links=_campaign_links(request, customer.pk, month),
@@ -185,9 +185,9 @@ def _in_words(days: list[date]) -> str:
     return f"{', '.join(others)} and {last} {days[0]:%B}" if others else f"{last} {days[0]:%B}"
 
 
-def _best_pages(pages: tallies.PageTotals, is_listing: bool, to_open: Callable[[str], str]) -> list[BestPage]:
+def _best_pages(request: HttpRequest, pages: tallies.PageTotals, by_taps: bool) -> list[BestPage]:
     """Return the pages with the most visits, or for a listing the searches under which its card had most taps."""
-    measure = pages.taps if is_listing else pages.visits
+    measure = pages.taps if by_taps else pages.visits
     if len(pages) > BEST_PAGES:  # Sorting all of a chain's would take longer than the rest of the report.
         pages = pages.take(measure >= np.partition(measure, -BEST_PAGES)[-BEST_PAGES])
     best = pages.take(np.lexsort([pages.page, -pages.taps - pages.enquiries, -pages.visits])[:BEST_PAGES])
@@ -198,11 +198,11 @@ def _best_pages(pages: tallies.PageTotals, is_listing: bool, to_open: Callable[[
     return [
         BestPage(
             _page_name(page, keywords.get(ids.keyword_of(page), ""), towns.get(ids.locality_of(page))),
-            to_open(urls[page]) if page in urls else "",
+            preview_url(request, urls[page]) if page in urls else "",
             visits,
             taps,
             enquiries,
-            round(100 * (taps if is_listing else visits) / most),
+            round(100 * (taps if by_taps else visits) / most),
         )
         for page, visits, taps, enquiries in best.tuples()
     ]

@@ -15,6 +15,8 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from directories.models import Customer, Site
+from links.templatetags.link_admin import form_url
+from pages.responses import expected
 from results import reading
 
 from . import sharing
@@ -37,7 +39,8 @@ _MONTH = re.compile("(2[0-9]{3})-(0[1-9]|1[0-2])")
 @require_safe
 def staff_report(request: Any, site_id: int) -> HttpResponse:
     customer = get_object_or_404(Customer, pk=site_id)
-    staff_links = [("‹ Back to the customer", reverse("admin:directories_customer_change", args=[site_id]))]
+    form = form_url(request.user, customer.kind, site_id)
+    staff_links = [("‹ Back to the customer", form)] if form else []
     if request.user.has_perm(SHARE):
         staff_links.append(("The link to send", reverse("admin:results_report_link", args=[site_id])))
     return _report(request, customer, staff_links)
@@ -74,7 +77,11 @@ def _month_in(text: str) -> date | None:
 
 def _private_page(template: str, context: dict[str, Any], status: int = HTTPStatus.OK) -> HttpResponse:
     # Rendered without the request, so that nothing of a signed-in user can reach it.
-    return HttpResponse(render_to_string(f"results/{template}", context), status=status, headers=PRIVATE_HEADERS)
+    page = render_to_string(f"results/{template}", context)
+    response = expected(HttpResponse(page, status=status))  # Else Django would log a 404, and the secret with it.
+    for name, value in PRIVATE_HEADERS.items():
+        response[name] = value
+    return response
 
 
 def report_link(request: Any, site_id: int) -> HttpResponse:
