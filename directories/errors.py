@@ -28,6 +28,10 @@ class Cause(str):
         """Return the text as a cause. A plain one blames no column."""
         return text if isinstance(text, Cause) else cls(text)
 
+    def followed_by(self, more: str) -> "Cause":
+        """Return the cause with more words for a file's report. `+` would give a plain text, which blames no column."""
+        return Cause(self + more, self.column, self.beside_field, ignores_cell=self.ignores_cell)
+
 
 class InvalidValue(CatalogueRefusal, ValueError):
     """A cell, a form field or a row cannot be stored as it is.

@@ -95,6 +95,11 @@ def has_folder(pages_url: str) -> bool:
     return len(urlsplit(pages_url).path) > 1
 
 
+def takes_whole_domain(pages_url: str, domain: str) -> bool:
+    """Say whether pages are at the root of their domain, with or without `www.`, and so leave no room for a website."""
+    return not pages_url or (host_held(pages_url) == domain and not has_folder(pages_url))
+
+
 def with_pages_on(host: str) -> Q:
     """Return the condition for the site whose `pages_url` holds a host, which is spelt as a domain is."""
     return Q(pages_url__startswith=f"https://{host}/") | Q(pages_url__startswith=f"https://www.{host}/")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..bulk import Values
+from ..errors import Cause
 from .candidates import Candidate
 from .profile_values import Warn, gather_extras, read_site_profile, site_profile_cells, write_cell
 from .rows import IncomingRow
@@ -48,7 +49,7 @@ def agreed_profile(customer: Candidate, rows: Sequence[IncomingRow], *, are_all:
                 empty_rows[column] += len(alike)
                 empty_values[column] = value
         more = f" (also in {len(alike) - 1:,} more row(s))" if len(alike) > 1 else ""
-        customer.warnings += [alike[0].problem(cause + more) for cause in causes]
+        customer.warnings += [alike[0].problem(Cause.of(cause).followed_by(more)) for cause in causes]
 
     profile = {column: value for column, value in empty_values.items() if are_all and empty_rows[column] == len(rows)}
     for column, counts in sorted(votes.items()):

@@ -1,4 +1,4 @@
-"""Decides which customers are listings: those whose `hosting` says so, and those with no domain of their own."""
+"""Decides which customers are listings, and warns when pages come to take the place of a website."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ from common.domains import display_domain
 
 from ..bulk import Values
 from ..domains import OnSharedSite, clean_domain, says_no_website
-from ..errors import InvalidValue
+from ..errors import Cause, InvalidValue
 from ..models import Site
+from ..pages_urls import takes_whole_domain
 from .candidates import Candidate
 from .plan import ImportPlan
 from .rows import IncomingRow
@@ -122,11 +123,30 @@ def settle_hosting(customer: Candidate) -> None:
         customer.warn(f"“{name}” becomes a listing{because}; the next build removes its pages on {domain}")
     elif (stored["hosting"], values["hosting"]) == (LISTING, PAGES):
         customer.warn(
-            f"“{name}” is no longer a listing: the next build gives it pages on {display_domain(values['domain'])}, "
-            "and directories will link to those; to keep it a listing, give it the hosting “listing”"
+            f"“{name}” is no longer a listing: the next build gives it pages, and directories will link to those; "
+            "to keep it a listing, give it the hosting “listing”"
         )
     elif _had_link(stored) and not _has_link(customer):
         customer.warn(f"“{name}” has no web page now, so the next build leaves it only in directories' full lists")
+
+
+def warn_of_whole_domain(site: Candidate) -> None:
+    """Warn if a site's pages come to take its whole domain, unless it is new and its row plainly asks for that."""
+    after = site.stored | site.values
+    if site.stored:
+        may_be_unmeant = not _has_whole_domain(site.stored)
+    else:
+        causes = (Cause.of(warning.cause) for warning in site.warnings)
+        may_be_unmeant = any(cause.ignores_cell and cause.column in ("pages_url", "hosting") for cause in causes)
+    if may_be_unmeant and _has_whole_domain(after):
+        site.warn(
+            f"the next build gives the whole of {display_domain(after['domain'])} to the pages of “{after['name']}”; "
+            "if a website is there, first give them a folder or a subdomain as their pages address (pages_url)"
+        )
+
+
+def _has_whole_domain(site: Values) -> bool:
+    return site.get("hosting", PAGES) == PAGES and takes_whole_domain(site.get("pages_url", ""), site["domain"])
 
 
 def _had_link(stored: Values) -> bool:

@@ -16,7 +16,7 @@ from .candidates import Candidate, PlannedBranch
 from .chain_rows import chain_of_row
 from .departures import end_hold, must_hold, plan_departures, restore_held
 from .files import Sheet
-from .hosting import settle_hosting
+from .hosting import settle_hosting, warn_of_whole_domain
 from .keywords import KeywordPlanner
 from .localities import import_placer, plan_gazetteer
 from .pages_hosts import settle_hosts
@@ -92,6 +92,7 @@ def compare_sites(plan: ImportPlan, candidates: list[Candidate], keywords: Keywo
     for candidate in candidates:
         if candidate.stored and candidate.values["domain"] != candidate.stored["domain"]:
             _drop_web_pages(candidate)
+        warn_of_whole_domain(candidate)
         _compare(plan, candidate)
 
 

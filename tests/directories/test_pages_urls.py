@@ -1,5 +1,7 @@
 """`pages_url` in files and forms: what is read, who may hold a host, and what a new domain does to it."""
 
+import re
+
 import pytest
 
 from directories.errors import InvalidValue
@@ -86,6 +88,20 @@ def test_a_file_sets_it_an_export_keeps_it_and_a_bad_cell_changes_nothing(load):
     assert stored() == as_loaded
     load("--map", "pages_url=pages_url", customers=customers("a,acme.example,"))
     assert (stored()["a"], left()) == ("", {("a", AREAS)})
+
+
+@pytest.mark.parametrize("flags", [[], ["--branches"]])
+def test_no_site_takes_its_whole_domain_by_a_slip_without_a_warning(load, flags):
+    def warned_of(*rows):
+        header = "id,website,pages_url,hosting,name,latitude,longitude\n"
+        text = header + "".join(f"{row[0]},{row[0]}.example,{row[2:]},{row[0]},30.27,-97.74\n" for row in rows)
+        return re.findall(r"gives the whole of (\w)\.example", load(*flags, customers=text).err)
+
+    meant = ("a:,", "b:www.b.example,", "c:c.example/areas,", "d:areas.d.example,", "e:,listing", "f:/areas/,listing")
+    slips = ("g:/areas/,", "h:other.example/areas/,", "i:,listed")
+    assert warned_of(*meant, *slips) == ["g", "h", "i"]
+    assert warned_of(*meant, *slips) == []
+    assert warned_of("a:www.a.example,", "b:,", "c:,", "d:www.d.example,", "e:,") == ["c", "d", "e"]
 
 
 def test_the_pages_follow_a_new_domain_even_if_the_cell_does_not(load):
