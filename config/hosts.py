@@ -94,6 +94,8 @@ def route_by_host(get_response: View) -> View:
             return certificates.answer(request)  # Caddy asks by plain HTTP, and follows no redirect to HTTPS.
         if destination is Destination.ADMIN:
             response = answer_for_admin_host(request, path)
+        elif destination is Destination.ORIGIN_HOST and not origin_host.is_pages_host(origin.domain, path):
+            response = views.error(HTTPStatus.NOT_FOUND)
         else:
             response = _answer_for_site(request, origin, path)
         if challenge := request.META.get(proof.PROOF_IN_ENVIRON):

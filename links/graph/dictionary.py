@@ -268,7 +268,8 @@ class Dictionary:
         sites = snapshot.sites
         homes = [url or f"https://{domain}/" for url, domain in zip(sites.pages_url, sites.domain, strict=True)]
         present_homes = compress(zip(homes, sites.id.tolist(), strict=True), sites.has_pages.tolist())
-        self.use_by_host = uses_by_host([*present_homes, *former_homes(snapshot)])
+        self._all_homes = [*present_homes, *former_homes(snapshot)]
+        self.use_by_host = uses_by_host(self._all_homes)
         site_id_by_domain = {host: use.site for host, use in self.use_by_host.items()} | present_domains
         self.texts = PublishedTexts(snapshot, self.content, site_id_by_domain)
         records = ProfileRecords(self.content, site_id_by_domain)
@@ -313,6 +314,11 @@ class Dictionary:
         """Whom each directory page lists, or None in a build of the first release. It is read once, on first use."""
         digests = self.snapshot.full_lists.record
         return FullLists.from_record(self.content.read(digests[0])) if len(digests) else None
+
+    @cached_property
+    def pages_hosts(self) -> set[str]:
+        """Every host that has or had a site's pages, exactly as it was spelt: `www.` makes a difference."""
+        return {urls.host_and_folder(home)[0] for home, _ in self._all_homes}
 
     def site_at(self, domain: str) -> PublishedSite | None:
         """Return the site that has or once had a domain, with or without `www.`. Its pages may be elsewhere."""

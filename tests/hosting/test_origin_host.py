@@ -6,7 +6,9 @@ from django.test import Client, RequestFactory
 from config.handler import Handler
 from directories.models import FormerDomain
 from links.nightly import keeper
+from links.nightly.operations import rollback_links
 from tests.pages.helpers import edit
+from tests.pages.test_moves import change
 
 pytestmark = pytest.mark.django_db(databases="__all__")
 
@@ -68,8 +70,19 @@ def test_it_is_no_way_to_anything_else(ask):
         "/localhost/metrics",
         "/go.example/robots.txt",
         "/stranger.example/",
+        "/stranger.example/-/tap",
+        "/www.bolt.example/",
+        "/www.old-bolt.example/",
         "/bolt.example.localhost/",
         "/bolt.example:8000/",
         f"/{ORIGIN}/bolt.example/",
     ):
         assert ask(ORIGIN, target)[0] == 404, target
+
+
+def test_a_host_that_a_rollback_took_away_still_redirects(ask, cast, build):
+    change(cast.bolt, pages_url="https://www.bolt.example/areas/")
+    build()
+    rollback_links()
+    status, headers, _ = ask(ORIGIN, "/www.bolt.example/areas/plumber/")
+    assert (status, headers["Location"]) == (302, "https://bolt.example/plumber/")
