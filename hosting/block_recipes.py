@@ -36,7 +36,7 @@ def block_recipes(domain: str, linkloom: str) -> dict[str, BlockRecipe]:
     nginx = step("nginx.conf", f"Put these inside the site’s server block, and reload nginx. {ONLY_OWN_HTML}")
     apache = step(
         "apache.conf",
-        "Run “a2enmod include filter proxy_http headers ssl”. "
+        "Run “a2enmod include filter sed env proxy_http headers ssl”. "
         f"Put these inside the site’s <VirtualHost>, and restart Apache. {ONLY_OWN_HTML}",
     )
     django = step("django.py-tpl", "Save this as templatetags/linkloom.py in one of the project’s apps, and restart.")

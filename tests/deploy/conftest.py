@@ -1,4 +1,6 @@
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,14 @@ CUSTOMERS = """id,name,website,latitude,longitude,keywords
 
 def program(name):
     return shutil.which(name) or shutil.which(name, path="/usr/sbin") or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture
+def documents():
+    """A folder that Apache's user may read."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -8,12 +8,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from hosting.block_recipes import block_recipes
-
-from tests.deploy.test_block_recipes import Php
-from tests.deploy.web_servers import Apache, Caddy, Nginx
+from tests.deploy.web_servers import SYSTEM_CERTIFICATES, Apache, Caddy, Nginx, Php
 from tests.servers import free_port
 
-SYSTEM_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 CONTACT = "Our own contact page"
 
 
@@ -59,7 +56,9 @@ def nginx(site, folder):
 def apache(site, folder):
     block, include = site.block("apache")
     site.write_pages(include)
-    modules = Apache.load("alias", "mime", "dir", "include", "filter", "sed", "proxy", "proxy_http", "headers", "ssl")
+    modules = Apache.load(
+        "alias", "env", "mime", "dir", "include", "filter", "sed", "proxy", "proxy_http", "headers", "ssl"
+    )
     secure = f"SSLEngine on\nSSLCertificateFile {site.certificate}"
     return Apache(
         folder,

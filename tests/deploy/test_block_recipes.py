@@ -2,11 +2,9 @@
 
 import http.client
 import sys
-import tempfile
 import threading
 from contextlib import closing, contextmanager
 from functools import partial
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -14,24 +12,14 @@ from django.test import Client
 
 from directories.models import Exclusion
 from hosting.block_recipes import block_recipes
-from tests.deploy.conftest import program
-from tests.deploy.web_servers import Apache, Nginx, WebServer, self_signed
+from tests.deploy.web_servers import SYSTEM_CERTIFICATES, Apache, Nginx, Php, WebServer, self_signed
 from tests.hosting.loopback import Reply, serving, through_django
 from tests.pages.helpers import HOSTILE, add, edit
 from tests.servers import free_port, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__")]
 
-SYSTEM_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 PAGES = ["index.html", "contact.html", "café & more.html"]
-
-
-@pytest.fixture
-def documents():
-    """A folder that Apache's user may read."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder)
 
 
 def write_pages(folder, lines):
@@ -48,22 +36,11 @@ def nginx(steps, port, documents, folder, certificate):
 
 def apache(steps, port, documents, folder, certificate):
     write_pages(documents, steps[1])
-    modules = Apache.load("mime", "dir", "include", "filter", "proxy", "proxy_http", "headers", "ssl")
+    modules = Apache.load("env", "mime", "dir", "include", "filter", "proxy", "proxy_http", "headers", "ssl", "sed")
     website = f"DocumentRoot {documents}\nAddType text/html .html\nProxyPreserveHost On\n"
     lines = steps[0].replace(SYSTEM_CERTIFICATES, str(certificate))
     listen = f"TypesConfig /dev/null\nListen 127.0.0.1:{port}\n"
     return Apache(folder, port, f"{modules}{listen}<VirtualHost *>\n{website}{lines}</VirtualHost>\n")
-
-
-class Php(WebServer):
-    """PHP's own server, showing every warning. The configuration is the script that answers all requests."""
-
-    def command(self):
-        options = ["-d", "display_errors=1", "-d", "error_reporting=-1"]
-        return [program("php"), *options, "-S", f"127.0.0.1:{self.port}", self.file]
-
-    def whole_configuration(self):
-        return self.configuration
 
 
 def php(steps, port, documents, folder, certificate):
@@ -88,9 +65,6 @@ make_server("127.0.0.1", PORT, get_wsgi_application()).serve_forever()
 class Django(WebServer):
     def command(self):
         return [sys.executable, self.file]
-
-    def whole_configuration(self):
-        return self.configuration
 
 
 def django(steps, port, documents, folder, certificate):
@@ -164,8 +138,7 @@ def test_a_recipe_includes_the_block_or_nothing(website, cast, build, documents,
             add(Exclusion, customer=cast.acme, keyword=cast.plumber)
             assert "/plumber/" not in block_in("/")
 
-            # Apache has no way to drop the body of a redirect. Linkloom's own have none.
-            moved = Reply(301, b"" if website is apache else b"Moved", {"Location": "/api/v1/block"})
+            moved = Reply(301, b"Moved", {"Location": "/api/v1/block"})
             for linkloom.fault in (Reply(502, b"Bad Gateway"), Reply(503, b"Busy"), moved, "stall"):
                 assert included("/") == "", linkloom.fault
             linkloom.fault = None

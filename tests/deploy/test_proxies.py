@@ -4,16 +4,17 @@ import http.client
 import itertools
 import socket
 import ssl
-import tempfile
 from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote, urldefrag, urlencode, urljoin, urlsplit
 
 import pytest
 
 from benchmarks.http import serve
+from hosting.checks.judging import PageCheck
+from hosting.models import Finding
 from hosting.proxies import Folder, Upstream, proxy_lines
+from pages import reader
 from tests.deploy import customer_websites
 from tests.deploy.conftest import program
 from tests.deploy.customer_websites import CONTACT, Website
@@ -29,6 +30,7 @@ HOMES = {
     "bolt.example": "https://www.bolt.example/v1.0/zonas%20de%20caf%C3%A9/",
 }
 SECRET = "a-secret-for-the-test"
+SECRET_KEY = "the-key-of-the-server-and-of-the-check-that-tests-it-0123456789"
 SET_UP = f"""
 from hosting.models import ProxySecret
 from links.nightly.operations import build_links
@@ -55,6 +57,7 @@ def linkloom(install, tmp_path_factory):
     installation = install(
         ADMIN_HOSTS="127.0.0.1",
         ORIGIN_HOST="localhost",  # The one name that leads to loopback in every program.
+        SECRET_KEY=SECRET_KEY,
         TRUSTED_PROXIES="1",
         ENQUIRIES_PER_ADDRESS="1",
         EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}",
@@ -64,15 +67,29 @@ def linkloom(install, tmp_path_factory):
     changes = {"$linkloom_certificate;": f"{certificate};", "gzip on;": f"gzip on; {TELLTALES}"}
     smtp.start()
     with serve(installation) as server, front.before(server, changes):
-        yield SimpleNamespace(port=server.port, front_port=front.port, certificate=certificate, smtp=smtp)
+        ports = {"port": server.port, "front_port": front.port}
+        yield SimpleNamespace(**ports, certificate=certificate, smtp=smtp, data_dir=installation.data_dir)
     smtp.stop()
 
 
 @pytest.fixture
-def documents():
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder)
+def finding_at(linkloom, settings, monkeypatch):
+    """Check a site as `check_sites` does, with the server's pages and key. Its names lead to loopback."""
+    settings.DATA_DIR, settings.REDIS_URL, settings.SECRET_KEY = linkloom.data_dir, "", SECRET_KEY
+    settings.CHECK_PRIVATE_ADDRESSES = True
+
+    def check(website, url):
+        def look_up(host, port, **options):
+            assert host.removeprefix("www.") == website.domain
+            return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", website.port))]
+
+        edition = reader.current_edition()
+        page_check = PageCheck(edition, edition.site_on_host(website.domain), url, worked_before=False)
+        with monkeypatch.context() as patch:
+            patch.setattr(socket, "getaddrinfo", look_up)
+            return page_check.run(ssl.create_default_context(cafile=website.certificate)).finding
+
+    return check
 
 
 class Visitor:
@@ -165,7 +182,7 @@ def check_enquiries(website, home, smtp):
 @pytest.mark.parametrize("web_server", ["nginx", "apache", "caddy"])
 @pytest.mark.parametrize("way", ["through ORIGIN_HOST", "keeping Host"])
 @pytest.mark.parametrize("domain", HOMES)
-def test_pages_live_beside_a_website(web_server, way, domain, linkloom, documents, tmp_path):
+def test_pages_live_beside_a_website(web_server, way, domain, linkloom, finding_at, documents, tmp_path):
     home, upstream = HOMES[domain], Upstream(f"https://localhost:{linkloom.front_port}", way == "keeping Host")
     lines = proxy_lines(web_server, Folder.at(home), upstream, SECRET)
     website = Website(domain, free_port(), linkloom.certificate, documents, lines, f"http://127.0.0.1:{linkloom.port}")
@@ -173,12 +190,15 @@ def test_pages_live_beside_a_website(web_server, way, domain, linkloom, document
         visitor = Visitor(website)
         check_crawl(visitor, domain, home)
         check_enquiries(website, home, linkloom.smtp)
+        assert finding_at(website, f"{home}plumber/austin-tx/") == Finding.WORKING
         answer = visitor.ask(home, Cookie="theirs=1", Authorization="Basic dGhlaXJz")
         assert (answer.getheader("Seen"), answer.getheader("Set-Cookie")) == ("[]", None)
 
 
 @pytest.mark.parametrize("web_server", ["nginx", "apache", "caddy"])
-def test_a_proxy_checks_a_certificate_and_needs_none_on_its_own_network(web_server, linkloom, documents, tmp_path):
+def test_a_proxy_checks_a_certificate_and_needs_none_on_its_own_network(
+    web_server, linkloom, finding_at, documents, tmp_path
+):
     domain, home = "acme.example", HOMES["acme.example"]
     stranger = self_signed(tmp_path / "stranger.pem", domain, f"www.{domain}")  # So it does not trust the front.
     ways = {
@@ -190,3 +210,4 @@ def test_a_proxy_checks_a_certificate_and_needs_none_on_its_own_network(web_serv
         website = Website(domain, free_port(), stranger, documents, lines, f"http://127.0.0.1:{linkloom.port}")
         with getattr(customer_websites, web_server)(website, tmp_path / "website"):
             assert Visitor(website).ask(home).status in statuses
+            assert finding_at(website, home) == (Finding.WORKING if 200 in statuses else Finding.PROXY_BROKEN)

@@ -1,4 +1,4 @@
-"""Real nginx, Apache and Caddy on loopback. Each runs some configuration from a folder of its own."""
+"""Real nginx, Apache, Caddy and PHP on loopback. Each runs some configuration from a folder of its own."""
 
 import os
 import socket
@@ -11,6 +11,7 @@ from tests.deploy.conftest import program
 from tests.servers import wait_until
 
 APACHE_MODULES = Path("/usr/lib/apache2/modules")
+SYSTEM_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"  # The recipes name it, and tests put their own in its place.
 
 
 def self_signed(file, *hosts):
@@ -39,6 +40,9 @@ class WebServer:
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
         wait_until(self._is_listening, type(self).__name__, ignoring=OSError)
         return self
+
+    def whole_configuration(self):
+        return self.configuration
 
     def _is_listening(self):
         assert self.process.poll() is None, self.log.read_text()
@@ -91,5 +95,10 @@ class Caddy(WebServer):
     def command(self):
         return [program("caddy"), "run", "--adapter", "caddyfile", "--config", self.file]
 
-    def whole_configuration(self):
-        return self.configuration
+
+class Php(WebServer):
+    """PHP's own server, showing every warning. The configuration is the script that answers all requests."""
+
+    def command(self):
+        options = ["-d", "display_errors=1", "-d", "error_reporting=-1"]
+        return [program("php"), *options, "-S", f"127.0.0.1:{self.port}", self.file]
