@@ -44,7 +44,8 @@ class Group:
 
     def columns(self, summary: Summary) -> list[str]:
         """Return the columns of `Earnings` for which there are data."""
-        lacks = {"arrivals": self.model is not Directory, "clicks": not summary.has_search}
+        is_directory = self.model is Directory  # Its pages have no enquiry form.
+        lacks = {"arrivals": not is_directory, "enquiries": is_directory, "clicks": not summary.has_search}
         return [column for column in HEADINGS if not lacks.get(column)]
 
     def in_batches(self, row_ids: Ints) -> Iterator[QuerySet[Any]]:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from directories.models import Change, Directory, Keyword, Locality, Pin
 from links.graph import ids
 from results.dialects import writing
-from results.models import Kind, SearchImport, SearchTotal
+from results.models import Kind, MadeUpFigures, SearchImport, SearchTotal
 from results.network import screens
 from results.network.crawling import share
 from results.network.survey import is_due, survey_now
@@ -63,7 +63,7 @@ def test_the_screens_show_what_earns_and_what_does_not(cast, build, pass_days, s
     text = text_of(overview)
     for words in ["Search engines have fetched 1 of the", "3–7 days1", "only its claim", "plumber 1,200 3 0"]:
         assert words in text
-    assert f"{cast.national.name} 0 3 0 7 " in text
+    assert f"{cast.national.name} 0 3 7 " in text
     assert "=drain <b>cleaning" in text_of(follow(boss, overview, "4 earned nothing"))
 
     monkeypatch.setattr(screens, "ROWS_PER_PAGE", 2)
@@ -76,6 +76,11 @@ def test_the_screens_show_what_earns_and_what_does_not(cast, build, pass_days, s
         "emergency plumber": "nothing in 90 days",
         "roofer": "nothing in 90 days; kept: a customer has no better keyword",
     }
+
+    assert "made up" not in text
+    MadeUpFigures.objects.create(id=1, last_day=pass_days(0))
+    assert "made up" in text_of(boss.get(HOME))
+    assert "made-up-" in boss.get(f"{HOME}towns.csv")["Content-Disposition"]
 
 
 def test_pausing_needs_its_permission_and_acts_once_on_what_was_confirmed(cast, build, pass_days, staff):
