@@ -17,17 +17,19 @@ import numpy as np
 from django.utils import timezone
 
 from directories.models import Directory
-from links.arrays import Columns, Ints
+from links.arrays import NOTHING, Columns, Ints
 from links.graph import ids
 from results import reading
-from results.dialects import read_columns, writing
-from results.models import TAPS, Kind, PageDay, SavedTally
+from results.dialects import Ordinal, read_columns, writing
+from results.models import NO_DIRECTORY, TAPS, Kind, PageDay, SavedTally
 from results.roll_up import first_kept_day
 
 BUSY_ROWS = 150  # In one day. A month of such days is read in a few milliseconds.
+# A day gains counts for a little while after midnight. If one comes later, `counts.store` deletes what it outdates.
+SETTLING = timedelta(minutes=5)
 ROUND_SECONDS = 10
 WORK_SECONDS = 0.25  # Of each round, so that saving leaves the server to its pages.
-REST_SECONDS = 3600  # Between looks for tallies to save.
+REST_SECONDS = 900  # Between looks for tallies to save.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +59,22 @@ class Tally:
 
     @classmethod
     def read(cls, site: int, days: Sequence[date]) -> Self:
-        totals = reading.totals(["page", "kind", "directory"], days, reading.pages_of(site, site))
-        page, kind, directory = np.array(list(totals), np.int64).reshape(-1, 3).T
-        count = np.fromiter(totals.values(), np.int64)
-        by_directory: Counter[tuple[int, int]] = Counter()
-        for source, its_kind, number in np.array([directory, kind, count]).T[directory > 0].tolist():
-            by_directory[source, its_kind] += number
+        pages = reading.pages_of(site, site)
+        if days and _may_be_rolled_up(days[0]):
+            totals = reading.totals(["page", "kind", "directory"], days, pages)
+            page, kind, directory = np.array(list(totals), np.int64).reshape(-1, 3).T
+            count, by_day = np.fromiter(totals.values(), np.int64), reading.totals_by_day(site, days)
+        elif days:  # One pass, with no Python for each row, takes less than half the time.
+            rows = PageDay.objects.filter(day__in=days, page__range=pages)
+            columns = rows.values_list("page", "kind", "directory", "count", Ordinal("day"))
+            page, kind, directory, count, day = read_columns(columns, 5)
+            by_day = _with_dates(_sums_by_kind(day, kind, count))
+        else:
+            return cls(Counter(), Counter(), PageTotals(NOTHING, NOTHING, NOTHING, NOTHING))
+        is_sent = directory != NO_DIRECTORY
+        sent = _sums_by_kind(directory[is_sent], kind[is_sent], count[is_sent])
         visits, taps, enquiries = (count * np.isin(kind, list(kinds)) for kinds in ([Kind.VIEW], TAPS, [Kind.ENQUIRY]))
-        return cls(reading.totals_by_day(site, days), by_directory, PageTotals(page, visits, taps, enquiries).summed())
+        return cls(by_day, _with_directories(sent), PageTotals(page, visits, taps, enquiries).summed())
 
     def __add__(self, other: "Tally") -> "Tally":
         pages = PageTotals.join([self.pages, other.pages]).summed()
@@ -82,21 +92,42 @@ class Tally:
     @classmethod
     def unpack(cls, packed: bytes | memoryview) -> Self:
         file = io.BytesIO(zlib.decompress(packed))
-        by_day = Counter({(date.fromordinal(day), kind): count for day, kind, count in np.load(file).tolist()})
-        by_directory = Counter({(directory, kind): count for directory, kind, count in np.load(file).tolist()})
-        return cls(by_day, by_directory, PageTotals(*np.load(file)))
+        by_day, by_directory, pages = (np.load(file) for _ in range(3))
+        return cls(_with_dates(by_day), _with_directories(by_directory), PageTotals(*pages))
+
+
+def _sums_by_kind(group: Ints, kind: Ints, count: Ints) -> Ints:
+    """Return a row for each pair of a group and a kind: those two, and the sum of their counts."""
+    kinds = max(Kind) + 1
+    pairs, row = np.unique(group * kinds + kind, return_inverse=True)
+    return np.array([*np.divmod(pairs, kinds), np.bincount(row, count)], np.int64).T
+
+
+def _with_dates(sums: Ints) -> Counter[tuple[date, int]]:
+    return Counter({(date.fromordinal(day), kind): count for day, kind, count in sums.tolist()})
+
+
+def _with_directories(sums: Ints) -> Counter[tuple[int, int]]:
+    return Counter({(directory, kind): count for directory, kind, count in sums.tolist()})
+
+
+def _may_be_rolled_up(day: date) -> bool:
+    """Tell whether a day's month has been rolled up, or could begin to be while it is read."""
+    return reading.month_of(day) <= first_kept_day() or reading.is_rolled_up(day)
 
 
 def tally_of(site: int, days: Sequence[date]) -> Tally:
     """Return a customer's tally. `days` are the counted days of one month, from its first."""
     saved, rest = _saved_and_rest(site, days)
-    return saved + Tally.read(site, rest) if saved else Tally.read(site, rest)
+    if not saved:
+        return Tally.read(site, days)
+    return saved + Tally.read(site, rest) if rest else saved
 
 
 def counts_by_day(site: int, days: Sequence[date]) -> Counter[tuple[date, int]]:
     """Return only `by_day` of `tally_of`, which is quicker."""
     saved, rest = _saved_and_rest(site, days)
-    return reading.totals_by_day(site, rest) + (saved.by_day if saved else Counter())
+    return (reading.totals_by_day(site, rest) if rest else Counter()) + (saved.by_day if saved else Counter())
 
 
 def _saved_and_rest(site: int, days: Sequence[date]) -> tuple[Tally | None, Sequence[date]]:
@@ -105,15 +136,14 @@ def _saved_and_rest(site: int, days: Sequence[date]) -> tuple[Tally | None, Sequ
     if not saved:
         return None, days
     rest = [day for day in days if day > saved.last_day]
-    if rest and (saved.month < first_kept_day() or reading.is_rolled_up(saved.month)):
+    if rest and _may_be_rolled_up(saved.month):
         return None, days  # A rolled-up month can only be read whole.
     return Tally.unpack(saved.packed), rest
 
 
 def _save_steps() -> Iterator[None]:
     """Bring the busy customers' saved tallies up to the last settled day, and yield after each."""
-    # Yesterday still gains counts after midnight. If an earlier day does, `counts.store` deletes what that outdates.
-    settled = reading.counted_days(last=timezone.localdate() - timedelta(days=2))
+    settled = reading.counted_days(last=timezone.localdate(timezone.now() - SETTLING) - timedelta(days=1))
     if not settled:
         return
     months: dict[date, list[date]] = {}

@@ -184,6 +184,7 @@ def test_a_search_total_is_never_split_between_months(cast, client):
 
 def test_saving_tallies_and_rolling_up_change_no_report(cast, client, monkeypatch):
     monkeypatch.setattr(tallies, "BUSY_ROWS", 2)
+    monkeypatch.setattr(tallies, "SETTLING", timedelta(days=1))
     today, old = timezone.localdate(), month_before(roll_up.first_kept_day())
     settled = today - timedelta(days=2)
     for day in (on(3, old), on(9, old), settled, today):
