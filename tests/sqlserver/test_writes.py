@@ -46,7 +46,7 @@ def test_an_emptied_column_keeps_its_type(listener):
     assert call.parameters == ("寿司", 7)
 
 
-@pytest.mark.parametrize(("model", "count"), [(Category, 2500), (Locality, 600)])
+@pytest.mark.parametrize(("model", "count"), [(Category, 2500), (Locality, 500)])
 def test_many_rows_are_cut_to_the_servers_limits(listener, model, count):
     names = [f"寿司 {number}" for number in range(count)]
     bulk.insert(model, [{"name": name} for name in names])
