@@ -5,12 +5,14 @@ from functools import wraps
 from inspect import getdoc
 from typing import Any
 
-from django.http import HttpRequest
-from ninja import Router
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, re_path
+from django.views.decorators.csrf import csrf_exempt
+from ninja import NinjaAPI, Router
 from ninja.errors import ValidationError
 
 from .auth import KeyAuth
-from .errors import Errors
+from .errors import Errors, error_response
 from .models import Scope
 
 View = Callable[..., Any]
@@ -58,8 +60,37 @@ def _refusing_unknown_parameters(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> Any:
         query = arguments.get("query")
-        if unknown := sorted(request.GET.keys() - (vars(query) if query else {}).keys()):
+        known = query.model_dump(by_alias=True) if query else {}
+        if unknown := sorted(request.GET.keys() - known.keys()):
             raise ValidationError([{"loc": ("query", name), "msg": "There is no such parameter"} for name in unknown])
         return view(request, **arguments)
 
     return checked
+
+
+@csrf_exempt
+def _no_such_route(request: HttpRequest) -> HttpResponse:
+    return error_response(404, (None, "There is no such route. /api/v1/docs lists them."))
+
+
+def _explaining_405(view: View) -> View:
+    """Wrap a route's view, because django-ninja refuses a wrong method in plain text."""
+
+    @wraps(view)
+    def explained(request: HttpRequest, **arguments: str) -> HttpResponse:
+        response = view(request, **arguments)
+        if response.status_code != 405:
+            return response
+        methods = ", ".join(sorted(response["Allow"].split(", ")))
+        return error_response(405, (None, f"This route takes only {methods}."), Allow=methods)
+
+    return explained
+
+
+def urls_of(api: NinjaAPI) -> tuple[list[Any], str, str]:
+    """Return an API's routes for `path`. Whatever else is asked below them is refused in the same shape."""
+    patterns, app, namespace = api.urls
+    for pattern in patterns:
+        if isinstance(pattern, URLPattern):
+            pattern.callback = _no_such_route if pattern.name == "api-root" else _explaining_405(pattern.callback)
+    return [*patterns, re_path("", _no_such_route)], app, namespace

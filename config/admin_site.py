@@ -65,8 +65,10 @@ class LinkloomAdminSite(admin.AdminSite):
         from links.admin.urls import urls
         from results.network.urls import urls as results_urls
         from results.report.urls import urls as report_urls
+        from results.search_console.urls import urls as search_urls
 
-        return [*urls(self), *hosting_urls(self), *results_urls(self), *report_urls(self), *super().get_urls()]
+        ours = [urls, hosting_urls, results_urls, report_urls, search_urls]
+        return [*(route for routes in ours for route in routes(self)), *super().get_urls()]
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[dict[str, Any]]:
         """Return the admin's menu, with the link screens added and the most used screens first."""

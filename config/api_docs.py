@@ -8,12 +8,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from pages.openapi import PUBLIC_ROUTES
+from results.api import api as results
 from shortener.api import api as shortener
 
 from .catalogue_api import catalogue
 
 # Each django-ninja API, with the heading for those of its routes that have none of their own.
-APIS = {"Catalogue": catalogue, "Short links": shortener}
+APIS = {"Catalogue": catalogue, "Results": results, "Short links": shortener}
 
 INTRODUCTION = """
 To try a request, press **Authorize** and paste an API key. Then open a route and press **Execute**.

@@ -42,6 +42,7 @@ ADMIN_HOST_LANES = {
     "/metrics": Lane.METRICS,
     "/admin/": Lane.STAFF,
     "/api/v1/catalogue/": Lane.STAFF,  # It waits for the catalogue, and must not hold up enquiries meanwhile.
+    "/api/v1/results/": Lane.STAFF,
     "": Lane.PUBLIC,
 }
 

@@ -9,14 +9,17 @@ from urllib.parse import quote
 
 from django.db.models import Model
 
+from directories.domains import clean_domain
 from directories.models import Keyword, Locality, Site
 from links.errors import Refusal
 from links.graph import ids
 from links.graph.dictionary import Dictionary
+from links.graph.resolver import site_on_host
 from links.graph.urls import page_path, page_url
 
 from . import reading
 from .models import CRAWLS, NO_DIRECTORY, TAPS, Kind
+from .search_console import figures as search
 
 COUNTED = ["views", "crawls", "taps", "enquiries"]
 HEADER = ["url", *COUNTED, "search_clicks", "search_impressions", "search_position"]
@@ -40,8 +43,25 @@ class SearchFigures(NamedTuple):
 
 
 def search_figures(first: date, last: date, pages: tuple[int, int]) -> dict[int, SearchFigures]:
-    """Return the search figures of those in a range of page ids that have any. None are stored."""
-    return {}
+    """Return the search figures of those in a range of page ids that have any."""
+    return {
+        page: SearchFigures(found.clicks, found.impressions, found.position and round(found.position, 2))
+        for page, found in search.by_page(first, last, pages).items()
+    }
+
+
+class CutMonth(Refusal):
+    """A period's `end`, "from" or "to", is inside a rolled-up month. `whole` is the date that takes all of it in."""
+
+    def __init__(self, end: str, whole: date) -> None:
+        self.end, self.whole = end, whole
+        super().__init__(self.advice(f"--{end} {whole}"))
+
+    def advice(self, mended: str) -> str:
+        return (
+            f"{self.whole:%B %Y} has been rolled up, so its pages have figures only for the whole month. "
+            f"Use {mended}, or leave that month out."
+        )
 
 
 class PresentUrls:
@@ -80,14 +100,24 @@ def result_rows(urls: PresentUrls, first: date, last: date, site: int | None = N
     return (row for pages in ranges for row in _rows_in(pages, urls, days, search_figures(first, last, pages)))
 
 
+def notes(first: date, last: date, site: int | None = None) -> list[str]:
+    """Return what a reader of `result_rows` must know."""
+    said = []
+    if not reading.counted_days(first, last):
+        said.append("No server was counting on any of those days.")
+    pages = reading.pages_of(site, site) if site else reading.pages_of(0, ids.MAX_SITE)
+    if cut := search.cut_periods(first, last, pages):
+        periods = ", ".join(f"{start} to {end}" for start, end in cut)
+        said.append(f"Search totals are never split, so those that reach outside the period are left out: {periods}.")
+    if reading.is_made_up():
+        said.append("These figures are made up: this is the demo's data.")
+    return said
+
+
 def _refuse_cut_month(first: date, last: date) -> None:
-    start, end = reading.month_of(first), reading.end_of_month(last)
-    for day, flag, whole in [(first, "--from", start), (last, "--to", end)]:
-        if day != whole and reading.is_rolled_up(day):
-            raise Refusal(
-                f"{day:%B %Y} has been rolled up, so its pages have figures only for the whole month. "
-                f"Use {flag} {whole}, or leave that month out."
-            )
+    for day, end, whole in [(first, "from", reading.month_of(first)), (last, "to", reading.end_of_month(last))]:
+        if day != whole and (reading.is_rolled_up(day) or search.is_rolled_up(day)):
+            raise CutMonth(end, whole)
 
 
 def _ranges_of_pages() -> Iterator[tuple[int, int]]:
@@ -113,3 +143,19 @@ def _rows_in(
         # With no day of counting there is no data, which is not zero.
         counts = [counted[url][column] if days else None for column in COUNTED]
         yield [url, *counts, *searched_by_url.get(url, SearchFigures())]
+
+
+def site_named(typed: str, published: Dictionary | None) -> int:
+    """Return the row id of the site with a present or former domain or pages host, or of the listing with an id."""
+    try:
+        domain = clean_domain(typed)
+    except ValueError:
+        pass
+    else:
+        if published and (known := published.site_at(domain) or site_on_host(published, domain)):
+            return known.id
+        if site := Site.objects.filter(domain=domain).first():
+            return site.pk
+    if listing := Site.objects.filter(hosting=Site.Hosting.LISTING, key=typed).first():
+        return listing.pk
+    raise Refusal(f"No site has the domain {typed!r}, and no listing has that id.")

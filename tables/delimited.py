@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from typing import IO
 
 from .errors import TableError
 from .limits import MAX_COLUMNS
@@ -33,7 +34,13 @@ def first_records(text: str, separator: str) -> Iterator[list[str]]:
 
 def records(text: str, separator: str) -> Iterator[list[str]]:
     """Yield every record of the text. Refuse an unclosed quotation mark, and a row that is too wide."""
-    lines = _Lines(text)
+    # StringIO would take four bytes a character; this takes one for most files.
+    return streamed_records(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=""), separator)
+
+
+def streamed_records(file: IO[str], separator: str) -> Iterator[list[str]]:
+    """Yield what `records` would, from a file of any size that was opened with `newline=""`."""
+    lines = _Lines(file)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     for number in itertools.count(1):
         lines_before = reader.line_num
@@ -57,15 +64,13 @@ def records(text: str, separator: str) -> Iterator[list[str]]:
 
 
 class _Lines:
-    """Iterates over the lines of a text, and keeps the latest in `last` so that it can be parsed again."""
+    """Iterates over the lines of a file, and keeps the latest in `last` so that it can be parsed again."""
 
-    def __init__(self, text: str) -> None:
-        self.text, self.last = text, ""
+    def __init__(self, file: IO[str]) -> None:
+        self.file, self.last = file, ""
 
     def __iter__(self) -> Iterator[str]:
-        # StringIO would take four bytes a character; this takes one for most files.
-        stream = io.TextIOWrapper(io.BytesIO(self.text.encode()), "utf-8", newline="")
-        for line in stream:
+        while line := self.file.readline(MAX_LINE + 1):
             if len(line) > MAX_LINE:
                 raise TableError(f"it has a line of over {MAX_LINE:,} characters")
             self.last = line

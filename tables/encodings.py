@@ -30,7 +30,7 @@ NOT_TEXT = f"it is damaged, or is not a spreadsheet; {_ADVICE}"
 
 def decode(data: bytes) -> tuple[str, str]:
     """Return the text, and the name of its encoding when that had to be guessed."""
-    encoding, guessed = _unicode_encoding(data), ""
+    encoding, guessed = unicode_encoding(data), ""
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
@@ -41,7 +41,7 @@ def decode(data: bytes) -> tuple[str, str]:
     return text, guessed
 
 
-def _unicode_encoding(data: bytes) -> str:
+def unicode_encoding(data: bytes) -> str:
     """Return the Unicode encoding that the first bytes suggest."""
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):

@@ -26,6 +26,11 @@ NOINDEX_WITHOUT_TEXT = flag("NOINDEX_WITHOUT_TEXT")
 INDEXNOW_KEY = _matching("INDEXNOW_KEY", "", r"[A-Za-z0-9-]{8,128}", "8 to 128 letters, digits and dashes")
 INDEXNOW_URL = _matching("INDEXNOW_URL", "https://api.indexnow.org/indexnow", r"https?://\S+", "an http or https URL")
 
+SEARCH_CONSOLE_CREDENTIALS = env.str("SEARCH_CONSOLE_CREDENTIALS", "").strip()
+SEARCH_CONSOLE_URL = _matching(
+    "SEARCH_CONSOLE_URL", "https://searchconsole.googleapis.com", r"https?://\S+", "an http or https URL"
+)
+
 ORIGIN_HOST = bare_host("ORIGIN_HOST", example="origin.example.com")
 if ORIGIN_HOST and ORIGIN_HOST in (*ADMIN_HOSTS, SHORT_DOMAIN):
     raise ImproperlyConfigured(

@@ -9,6 +9,8 @@ from django.http import HttpResponseBase
 from django.urls import URLPattern, re_path, reverse
 from django.utils.module_loading import import_string
 
+from ..search_console import urls as search_console
+
 VIEW = "results.view_network_results"
 
 _GROUP = "(?P<group>keywords|towns|directories)"
@@ -38,8 +40,10 @@ def urls(site: AdminSite) -> list[URLPattern]:
 
 def menu(request: Any) -> list[dict[str, Any]]:
     """Return the "Results" section of the admin's menu, as `AdminSite.get_app_list` would, if the user may see it."""
-    if not request.user.has_perm(VIEW):
+    screens = search_console.screens(request)
+    if request.user.has_perm(VIEW):
+        url = reverse("admin:results_network")
+        screens.insert(0, {"name": "Network results", "object_name": "network", "admin_url": url, "view_only": True})
+    if not screens:
         return []
-    url = reverse("admin:results_network")
-    screen = {"name": "Network results", "object_name": "network", "admin_url": url, "view_only": True}
-    return [{"name": "Results", "app_label": "results", "app_url": url, "models": [screen]}]
+    return [{"name": "Results", "app_label": "results", "app_url": screens[0]["admin_url"], "models": screens}]

@@ -75,6 +75,19 @@ def by_period(site: int, first: date, last: date) -> dict[Period, Searched]:
     return {(start, end): _searched(*rest) for start, end, *rest in sorted(_sums(totals, "first_day", "last_day"))}
 
 
+def cut_periods(first: date, last: date, pages: tuple[int, int]) -> list[Period]:
+    """Return the periods of the totals that lie partly inside a period, and that `by_page` therefore leaves out."""
+    totals = SearchTotal.objects.filter(touching(first, last), page__range=pages)
+    return sorted(
+        totals.exclude(first_day__gte=first, last_day__lte=last).values_list("first_day", "last_day").distinct()
+    )
+
+
+def is_rolled_up(day: date) -> bool:
+    """Tell whether any search figures of a day's month have been rolled up."""
+    return SearchMonth.objects.filter(month=month_of(day)).exists()
+
+
 def last_import() -> datetime | None:
     """Return when the latest import ended. No search figure has changed since."""
     return SearchImport.objects.order_by("-pk").values_list("ended_at", flat=True).first()

@@ -14,6 +14,7 @@ from .conftest import ELM, ROOT, Caller, grant, staff_member
 
 pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer", "launched")]
 
+RESULTS = "/api/v1/results/"
 BUDA = {"city": "Buda", "state": "TX"}
 GUIDE = {"name": "Elm Guide", "domain": "guide.example", "scope": "national"}
 WORDS = {"text": "Goodbye"}
@@ -82,8 +83,10 @@ TABLE = {
     "GET builds": [("builds", None, "view_build")],
     "GET builds/{number}": [("builds/7", None, "view_build")],
     "POST builds": [("builds", None, "view_build run_build")],
+    f"GET {RESULTS}pages": [(f"{RESULTS}pages?site=acme.example", None, "view_network_results")],
 }
-SCOPES = {f"{ROOT}builds": "builds", ROOT: "catalogue", "/api/v1/shortener/": "shortener"}  # By a route's beginning.
+# By a route's beginning.
+SCOPES = {f"{ROOT}builds": "builds", ROOT: "catalogue", RESULTS: "results", "/api/v1/shortener/": "shortener"}
 
 
 def routes():
@@ -92,8 +95,9 @@ def routes():
     return [(method.upper(), path) for paths in described for path in paths for method in paths[path]]
 
 
-def test_the_table_has_every_route_of_the_catalogue_api():
-    assert {f"{method} {path.removeprefix(ROOT)}" for method, path in routes() if path.startswith(ROOT)} == set(TABLE)
+def test_the_table_has_every_route_of_the_catalogue_and_the_results():
+    ours = [(method, path) for method, path in routes() if path.startswith((ROOT, RESULTS))]
+    assert {f"{method} {path.removeprefix(ROOT)}" for method, path in ours} == set(TABLE)
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ from shortener import writes
 from shortener.models import BlockedDomain
 from tests.directories.test_profile_admin import picture
 from tests.links.admin.helpers import save
+from tests.results.search_console.helpers import export_of, zipped
 
 PASSWORD = "a long new password"
 
@@ -81,6 +82,7 @@ UPLOADS = {
     "directories_text_import": b"site,text\nbolt.example,We mend taps.\n",
     "directories_keyword_import": b"keyword\nboiler repair\n",
     "directories_locality_import": b"id,name,state,latitude,longitude\nkyle,Kyle,TX,29.99,-97.88\n",
+    "results_search_console": zipped(export_of({"https://acme.example/": (1, 2, 3)})),
     "shortener_shortlink_import": b"keyword,url\nold,https://old.example/\n",
 }
 

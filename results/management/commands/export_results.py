@@ -4,15 +4,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from directories.domains import clean_domain
-from directories.models import Site
 from links.errors import Refusal
 from links.graph.dictionary import Dictionary
-from links.graph.resolver import site_on_host
 from links.graph.snapshot import Snapshot
 from links.management.base import LinksCommand
 from links.models import Pointer
-from results import export, reading
+from results import export
 from tables import csv_lines
 
 
@@ -39,26 +36,8 @@ class Command(LinksCommand):
             raise Refusal(f"--from {first} is after --to {last}. Swap them.")
         build = Pointer.load().published
         published = Dictionary(Snapshot.unpack(build.snapshot)) if build else None
-        site = None if options["site"] is None else _site_named(options["site"], published)
+        site = None if options["site"] is None else export.site_named(options["site"], published)
         rows = export.result_rows(export.PresentUrls(published), first, last, site)
-        if not reading.counted_days(first, last):
-            self.stderr.write("No server was counting on any of those days.")
-        if reading.is_made_up():
-            self.stderr.write("These figures are made up: this is the demo's data.")
+        for note in export.notes(first, last, site):
+            self.stderr.write(note)
         self.write_lines(csv_lines(export.HEADER, rows))
-
-
-def _site_named(typed: str, published: Dictionary | None) -> int:
-    """Return the row id of the site with a present or former domain or pages host, or of the listing with an id."""
-    try:
-        domain = clean_domain(typed)
-    except ValueError:
-        pass
-    else:
-        if published and (known := published.site_at(domain) or site_on_host(published, domain)):
-            return known.id
-        if site := Site.objects.filter(domain=domain).first():
-            return site.pk
-    if listing := Site.objects.filter(hosting=Site.Hosting.LISTING, key=typed).first():
-        return listing.pk
-    raise Refusal(f"No site has the domain {typed!r}, and no listing has that id.")
