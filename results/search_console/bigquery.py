@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from tables import Header, HeaderFinder, TableError, delimited
+from tables import Header, HeaderFinder, TableError, comparable, delimited
 from tables.encodings import unicode_encoding
 from tables.reading import naming_file
 
@@ -86,7 +86,7 @@ class _Reader:
                 if not "".join(cells).strip() or cells[1:] == header.cells[1:]:  # Joined files repeat their header.
                     continue
                 if len(cells) <= max(at.values()) or any(cells[width:]):
-                    raise TableError(f"row {number} has {len(cells)} cells under a header of {width}")
+                    raise TableError(f"row {number} does not have the header's {width} cells")
                 if row := self._row(number, {name: cells[position].strip() for name, position in at.items()}, origin):
                     self.digests[row[0], row[2]][origin] += hash(tuple(cells))
                     yield row
@@ -97,7 +97,7 @@ class _Reader:
             day = self._days[cells["data_date"]] = str(parsed) if self.period[0] <= parsed <= self.period[1] else ""
         if not day:
             return None
-        if (search_type := cells.get("search_type", "web").lower()) != "web":
+        if (search_type := comparable(cells.get("search_type", "web"))) != "web":
             self.other_types[search_type or "none"] += 1
             return None
         clicks = int(number_in(cells["clicks"], number, "clicks"))

@@ -193,6 +193,8 @@ def _figures(pages: Sheet) -> dict[str, Searched]:
             raise TableError(f"row {number}: “{cells[0][:80]}” is not a URL")
         if len(cells) != COLUMNS and cells[1:3] != ["0", "0"]:  # With no impression there is no position.
             raise TableError(f"row {number} has {len(cells)} cells, and needs {COLUMNS}")
+        if cells[CTR_COLUMN:] and cells[CTR_COLUMN].isdecimal() and cells[CTR_COLUMN] not in ("0", "1"):
+            raise TableError(f"row {number} has a count where the CTR belongs; turn Compare off and export again")
         clicks, impressions = number_in(cells[1], number, "clicks"), number_in(cells[2], number, "impressions")
         position = number_in(cells[4], number, "position", whole=False, highest=WORST_POSITION) if impressions else 0
         figures[cells[0]] += Searched(int(clicks), int(impressions), position * impressions)

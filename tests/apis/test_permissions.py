@@ -122,7 +122,7 @@ def test_a_key_does_what_its_owner_may_do_now_and_no_more(cast, monkeypatch):
         name: f"{app}.{name}" for app, name in Permission.objects.values_list("content_type__app_label", "codename")
     }
     owner = staff_member("ann")
-    api = Caller(owner)
+    api = Caller(owner, Scope.values)
 
     def attempt(method, path, body, permissions, **owner_values):
         with transaction.atomic():

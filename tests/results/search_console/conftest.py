@@ -2,6 +2,8 @@ import itertools
 
 import pytest
 
+from tests.links.admin.conftest import boss, launched, staff  # noqa: F401
+
 from .helpers import zipped
 
 
