@@ -32,6 +32,7 @@ HEADLINES = {
     "empty_directories": "It lists no customer",
     "far_from_localities": "It is far from any locality",
     "left_out": "A directory has no room for it",
+    "unlinked_listings": "It has no web page to link to",
 }
 ASK_A_PROGRAMMER = Remedy("Ask a programmer to change the rule")
 
@@ -101,7 +102,7 @@ def _causes(name: str, site: Site, today: Surroundings) -> Iterator[Cause]:
         yield _empty_directory(site, today)
     elif name == "far_from_localities":
         yield from _far_branches(today.network)
-    elif any(directory.obstacle is Obstacle.NO_WEB_PAGE for directory in today.neighbours):
+    elif name == "unlinked_listings":
         remedy = remedies.change("customer", site.pk, "Give it a domain, or a web page on a social network")
         yield Cause("It is a listing with no web page, so it appears only in the full lists, unlinked.", [remedy])
     elif today.misses:

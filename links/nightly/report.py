@@ -17,8 +17,8 @@ HEADINGS = {
     "empty_directories": "Directories with no customers",
     "far_from_localities": "Customers far from any locality",
     "left_out": "Customers left off their reserved page on a directory",
+    "unlinked_listings": "Listings with no web page",
 }
-NO_WEB_PAGE = "it is a listing with no web page, so it is only in full lists"
 FAR_MILES = 5  # Nearer than this, a customer is in or beside the locality, however few its service miles.
 
 
@@ -37,13 +37,11 @@ def make_report(network: Network, left_out: Iterable[tuple[int, int]]) -> Report
     is_in_full_lists = in_reach & network.has_unlinked_branch
     return {
         "without_pages": _without_pages(network, ~has_pages & ~sites.is_directory),
-        "without_inbound": [
-            *_entries(network, without_inbound & ~is_in_full_lists, "no directory lists it"),
-            *_entries(network, without_inbound & is_in_full_lists, NO_WEB_PAGE),
-        ],
+        "without_inbound": _entries(network, without_inbound & ~is_in_full_lists, "no directory lists it"),
         "empty_directories": _entries(network, sites.is_directory & ~is_linked, "it lists no customer"),
         "far_from_localities": _far_from_localities(network),
         "left_out": _left_out(network, left_out),
+        "unlinked_listings": _entries(network, without_inbound & is_in_full_lists, "it is only in full lists"),
     }
 
 

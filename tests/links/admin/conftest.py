@@ -38,6 +38,7 @@ def troubled(cast, build):
         CustomerFactory()
     CustomerFactory(name="Far Off", latitude=29, categories=["roofing"])
     DirectoryFactory(name="Empty Guide", latitude=45)
+    CustomerFactory(hosting="listing", domain="", categories=["plumbing"])
     assert all(build().report.values())
     Build.objects.create(started_at=timezone.now(), status="refused", message="Too much would go.")
     save(cast.bolt, status="quit")
