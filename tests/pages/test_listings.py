@@ -3,6 +3,10 @@
 import pytest
 
 from directories.models import Branch, OptOut, Pin
+from links.graph import ids
+from links.models import Page
+from links.reports.editions import published
+from links.reports.safety.ranking import ranking
 from tests.factories import CustomerFactory, KeywordFactory
 from tests.images import logo, uploaded
 from tests.links.published import command_output, exported
@@ -51,7 +55,8 @@ def test_a_listing_is_linked_at_its_web_page_or_else_is_only_in_the_full_list(ca
     assert b"shop.acme" not in get(GUIDE + "all/").content
     assert b'href=""' not in get(GUIDE + "all/").content
     assert get(WELLS).status_code == 404
-    assert [entry["id"] for entry in report["without_inbound"]] == ["hale", "ivy"]
+    assert [entry["id"] for entry in report["unlinked_listings"]] == ["hale", "ivy"]
+    assert report["without_inbound"] == []
 
     assert not [source for source in exported() if "gale" in source]
     for path in "", "plumber/austin-tx/", "sitemap.xml", "robots.txt", "site.css":
@@ -111,6 +116,9 @@ def test_a_chains_link_follows_the_branch_that_is_shown(cast, build):
     assert (outside_links(GUIDE), outside_links(round_rock)) == ({FACEBOOK: None}, {})
     assert "Finch" in cards(round_rock + "all/")
     assert get(WELLS.replace("austin-tx", "round-rock-tx")).status_code == 404
+    for risk in ranking(published()):
+        pages = Page.objects.filter(id__gte=ids.pack(risk.id, 0, 0), id__lt=ids.pack(risk.id + 1, 0, 0))
+        assert risk.pages == sum(not ids.is_list(page) for page in pages.values_list("id", flat=True)), risk.name
 
     edit(finch.branches.get(key=""), status="closed")
     assert outside_links(GUIDE) == {"https://facebook.com/buda": None}

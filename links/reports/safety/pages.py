@@ -1,7 +1,6 @@
 """Works out a network's pages from its services and reach, and judges each. It reads no `Page` or `Link` row.
 
-Rules as code are not asked, so a directory's page that they would empty is still counted. So is one that
-only a listed chain's branch with no web page would give.
+Rules as code are not asked, so a directory's page that they would empty is still counted.
 """
 
 from collections.abc import Iterator
@@ -50,8 +49,8 @@ def judged_pages(network: Network, wanted: Flags) -> Iterator[JudgedPages]:
     if not len(claims):
         return
     topics, row = np.unique(claims.topic, return_inverse=True)
-    firsts, example, column = np.unique(claims.first_locality, return_index=True, return_inverse=True)
-    run, area_row = expand(firsts, claims.page_count[example])
+    distinct_runs, column = np.unique(pair(claims.first_locality, claims.page_count), return_inverse=True)
+    run, area_row = expand(*unpair(distinct_runs))
     # Topics by runs, times runs by localities, is topics by localities: one cell for each page.
     runs_of_topics = csr_array((claims.amount, (row, column)))
     localities_of_runs = csr_array((np.ones(len(run), np.int64), (run, network.areas.locality[area_row])))
@@ -77,11 +76,23 @@ def _claims(network: Network, wanted: Flags) -> _Claims:
         is_wanted = wanted[unpair(topic)[0]] & (amount > 0)
         return _Claims(topic, rows.first_locality, rows.page_count, amount).take(is_wanted)
 
+    to_customers = np.where(reach.links_in, 1 + if_unmarked, 0)
+    is_partly_linked = network.has_unlinked_branch[customer] & reach.links_in
+
+    def where_linked(rows: Ints) -> _Claims:
+        """Claim page by page for a listed chain, since a branch with no web page gives a directory none (P4)."""
+        owner, area_row = expand(reach.first_locality[rows], reach.page_count[rows])
+        row = rows[owner]
+        is_linked = network.has_target(reach.directory[row], customer[row], network.areas.locality[area_row])
+        topic = pair(reach.directory[row], keyword[row])
+        return _Claims(topic, area_row, np.ones_like(area_row), to_customers[row]).take(is_linked)
+
     return _Claims.join(
         [
             claims(services, pair(services.customer, services.keyword), np.ones(len(services), np.int64)),
             claims(reach, pair(customer, keyword), if_unmarked),
-            claims(reach, pair(reach.directory, keyword), np.where(reach.links_in, 1 + if_unmarked, 0)),
+            claims(reach, pair(reach.directory, keyword), np.where(is_partly_linked, 0, to_customers)),
+            where_linked(np.flatnonzero(is_partly_linked & wanted[reach.directory])),
         ]
     )
 
