@@ -45,6 +45,8 @@ def recognise_listings(
             with row.refused_if_invalid():
                 _check_may_be_listing(row, stored, list_without_site)
                 row.key = stored["key"] if stored else row.key or _new_key(row, stored_by_key)
+                if stored and "domain" in row.raw.absent and not row.is_branch:  # A short row takes no pages down.
+                    row.values["domain"] = stored["domain"]
         elif domain and not row.key and (stored := owners.of(row)) and not stored["domain"]:
             gaining.append((row, stored))
 

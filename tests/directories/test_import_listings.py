@@ -127,3 +127,11 @@ def test_the_admins_import_offers_the_same(admin_client, small_gazetteer):
     assert "Those with no website of their own become listings" in preview.text
     assert "2 added" in confirm(admin_client, preview).text
     assert stored() == [("Finch", "listing", "", ""), ("Gale", "listing", "", FACEBOOK)]
+
+
+def test_a_row_that_stops_before_its_website_keeps_its_pages(load):
+    header = "id,name,latitude,longitude,website\n"
+    load(customers=f"{header}a,Acme,30.27,-97.74,acme.example\n")
+    load("--list-without-site", customers=f"{header}a,Acme,30.27,-97.74\nb,Bolt,30.27,-97.74\n")
+    stored = Customer.objects.order_by("key").values_list("domain", "hosting")
+    assert list(stored) == [("acme.example", "pages"), ("", "listing")]
