@@ -37,7 +37,7 @@ def main(bind: str = "127.0.0.1:8000") -> None:
 def _load_catalogue() -> None:
     """Generate and import the catalogue on the first run. Refuse a DATA_DIR that holds another one."""
     from config.demo_notice import CATALOGUE_FOLDER
-    from directories.generator.showcase import add_listings, add_pictures
+    from directories.generator.showcase import add_listings, add_pages_folder, add_pictures
     from directories.models import Site
 
     files = settings.DATA_DIR / CATALOGUE_FOLDER
@@ -46,6 +46,7 @@ def _load_catalogue() -> None:
         call_command("import_catalog", files, branches=True)
         add_pictures()
         add_listings()
+        add_pages_folder()
     elif not files.is_dir():
         raise CommandError(f"{settings.DATA_DIR} holds a catalogue that is not the demo's. Unset DATA_DIR.")
 
@@ -69,7 +70,13 @@ def _new_password() -> str:
 
 
 def _what_to_open(port: str, password: str) -> str:
-    from directories.generator.showcase import first_directory, largest_chain, listings_keyword, showcase
+    from directories.generator.showcase import (
+        beside_a_website,
+        first_directory,
+        largest_chain,
+        listings_keyword,
+        showcase,
+    )
     from results.report.sharing import make_link
 
     directory = first_directory()
@@ -84,6 +91,7 @@ Open these in a browser:
   A customer    {page_url(customer, preview=preview)}
   A chain       {page_url(chain, preview=preview)}
   Listings      {page_url(directory, page_path(listings_keyword()), preview)}
+  In a folder   {page_url(beside_a_website(), preview=preview)}
   A report      http://localhost:{port}{report}
   The results   http://localhost:{port}{reverse("admin:results_network")}
   The admin     http://localhost:{port}/admin/

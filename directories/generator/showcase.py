@@ -1,4 +1,4 @@
-"""Gives the demo's catalogue what the generated files lack: uploaded logos and photos, and a few listings."""
+"""Gives the demo's catalogue what the generated files lack: uploaded images, listings and pages in a folder."""
 
 import zlib
 from random import Random
@@ -57,6 +57,19 @@ def add_listings() -> None:
         for n, listing in enumerate(LISTINGS, 1)
     )
     import_sheets(read_sheets([InputFile("customers.csv", "".join(csv_lines(header, rows)).encode())]), "demo")
+
+
+def beside_a_website() -> Customer:
+    """Return the customer whose pages the demo puts in a folder. It has one branch, and takes enquiries."""
+    with_form = Customer.objects.filter(status="active").exclude(enquiry_email="")
+    return with_form.alias(size=Count("branches")).filter(size=1).order_by("-pk")[0]
+
+
+def add_pages_folder() -> None:
+    """Move one customer's pages into a folder, as if it had a website of its own."""
+    customer = beside_a_website()
+    customer.pages_url = f"https://www.{customer.domain}/areas/"
+    edits.save(customer, Author("demo", "the demo"))
 
 
 def add_pictures() -> None:

@@ -22,11 +22,13 @@ def test_the_demo_ends_with_a_server_and_says_what_to_open(tmp_path):
     try:
         wait_until(lambda: server.get("localhost", "/healthz"), "the demo", seconds=300, ignoring=OSError)
         addresses = re.findall(rf"http://(\S*localhost:{port})(/\S*)", output.read_text())
-        assert [server.get(*address)[0] for address in addresses] == [200, 200, 200, 200, 200, 302, 302, 302]
+        assert [server.get(*address)[0] for address in addresses] == [200] * 6 + [302] * 3
         assert server.get(*addresses[2])[2].count(b'href="tel:') == 12  # The chain's home shows its branches.
         home = server.get(*addresses[1])[2]
         assert all(part in home for part in (b'class="logo"', b'class="cover"', b'id="enquiry"'))
-        report = server.get(*addresses[4])[2].decode()
+        assert addresses[4][1] == "/areas/"
+        assert b'href="/areas/site.css' in server.get(*addresses[4])[2]
+        report = server.get(*addresses[5])[2].decode()
         assert all(part in report for part in ("These figures are made up", "Google showed", "Flyer", "Compared with"))
         assert "No data" not in report
         assert b"are made up" in server.get("localhost", "/admin/login/")[2]
