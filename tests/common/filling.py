@@ -119,6 +119,8 @@ def other_values(bound):
     field, name, shown = bound.field, bound.html_name, bound.value()
     if bound.name in BY_NAME:
         values = BY_NAME[bound.name]
+    elif bound.name == "pages_url":
+        values = [f"{bound.form.instance.domain}/{folder}/" for folder in ("first", "second")]
     elif bound.name == "customer" and isinstance(field, forms.CharField):  # A short link's is typed, not chosen.
         values = ["acme.example", "bolt.example"]
     elif isinstance(field, forms.BooleanField):
