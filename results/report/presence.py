@@ -45,7 +45,8 @@ class Presence:
         if not first_count and _standing(site.status, site.hosting) is Standing.WITH_PAGES and not _has_a_page(site.pk):
             return cls([], first_figure)
         ends = [timezone.localdate(at) for at, _ in changes[1:] if at] + [date.max]
-        spells, before = [], Standing.ABSENT
+        spells: list[Spell] = []
+        before = Standing.ABSENT
         for (at, standing), last in zip(changes, ends, strict=True):
             # What is taken away goes at once. What is added waits for a build.
             first = timezone.localdate(at) if at and standing <= before else _next_build(at)

@@ -146,14 +146,12 @@ def _save_steps() -> Iterator[None]:
     settled = reading.counted_days(last=timezone.localdate(timezone.now() - SETTLING) - timedelta(days=1))
     if not settled:
         return
-    months: dict[date, list[date]] = {}
-    for day in settled:
-        months.setdefault(reading.month_of(day), []).append(day)
+    last_days = {reading.month_of(day): day for day in settled}
     for site in _busy_customers(settled[-1]):
         saved_until = dict(SavedTally.objects.filter(site=site).values_list("month", "last_day"))
-        for month, days in reversed(months.items()):
-            if saved_until.get(month) != days[-1]:
-                _save(site, month, days)
+        for month, last_day in reversed(last_days.items()):
+            if saved_until.get(month) != last_day:
+                _save(site, month, last_day)
             yield
 
 
@@ -163,11 +161,14 @@ def _busy_customers(day: date) -> list[int]:
     return sorted({*sites[rows > BUSY_ROWS].tolist()} - {*Directory.objects.values_list("pk", flat=True)})
 
 
-def _save(site: int, month: date, days: list[date]) -> None:
+def _save(site: int, month: date, last_day: date) -> None:
+    saved = SavedTally.objects.filter(site=site, month=month)
     with writing():  # So that no late count is stored between the reading and the saving.
-        packed = tally_of(site, days).pack()
-        SavedTally.objects.filter(site=site, month=month).delete()
-        SavedTally.objects.create(site=site, month=month, last_day=days[-1], packed=packed)
+        if saved.filter(last_day__gte=last_day).exists():
+            return  # Another process got there first.
+        packed = tally_of(site, reading.counted_days(month, last_day)).pack()
+        saved.delete()
+        SavedTally.objects.create(site=site, month=month, last_day=last_day, packed=packed)
 
 
 def save_all() -> None:

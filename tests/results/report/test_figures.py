@@ -203,6 +203,7 @@ def test_saving_tallies_and_rolling_up_change_no_report(cast, client, monkeypatc
         (cast.acme.pk, on(9, old)),
         (cast.acme.pk, settled),
     ]
+    tallies._save(cast.acme.pk, old, on(3, old))  # As a process would that is a day behind.
     assert reports() == plain
 
     store((settled, page, Kind.VIEW, 0, 1000))  # It waited out an outage.
@@ -211,8 +212,7 @@ def test_saving_tallies_and_rolling_up_change_no_report(cast, client, monkeypatc
     SavedTally.objects.all().delete()
     assert reports() == late
 
-    with writing():
-        tallies._save(cast.acme.pk, old, [on(3, old)])  # Only part of a month that is about to be rolled up.
+    tallies._save(cast.acme.pk, old, on(3, old))  # Only part of a month that is about to be rolled up.
     while roll_up.roll_up_batch():
         assert reports() == late
     tallies.save_all()
