@@ -27,6 +27,7 @@ def roll_up_batch() -> bool:
 
     So the totals are the same after every step, and any number of processes may do this or be cut off.
     """
+    model: Any
     for model, move in [(PageDay, _move_counts), (SearchDay, _move_search_figures)]:
         due = model.objects.filter(day__lt=first_kept_day()).order_by("day").values_list("day", flat=True)
         if day := due.first():

@@ -49,7 +49,7 @@ def by_page(first: date, last: date, pages: tuple[int, int], *, overlapping: boo
     days = list(imported.order_by("day").values_list("day", flat=True).distinct())
     oldest = SearchDay.objects.order_by("day").values_list("day", flat=True).first() or date.max
     inside = Q(first_day__gte=first, last_day__lte=last)
-    tables = [
+    tables: list[QuerySet[Any]] = [
         # The dates are listed, so that each is one seek in the primary key.
         SearchDay.objects.filter(day__in=[day for day in days if day >= oldest]),
         SearchMonth.objects.filter(month__in=sorted({*map(month_of, days)})),
@@ -99,7 +99,7 @@ def touching(first: date, last: date) -> Q:
 
 
 def _sums(table: QuerySet[Any], *columns: str) -> Any:
-    return table.values_list(*columns).annotate(*map(Sum, FIGURE_COLUMNS)).order_by()
+    return table.values_list(*columns).annotate(*(Sum(column) for column in FIGURE_COLUMNS)).order_by()
 
 
 def _searched(clicks: Any, impressions: Any, position_sum: Any) -> Searched:

@@ -111,7 +111,8 @@ class _Import:
         number, others = self.staging.all_others()
         if number:
             urls = f"{_counted(number, 'URL')} with {_figures(others)}"
-            notes.append(f"Left out {urls} that {pluralize(number, 'is,are')} none of your pages. The largest:")
+            subject = pluralize(number, "it is,they are")
+            notes.append(f"Left out {urls}, because {subject} not among your pages. The largest:")
         largest = [f"{_printable(url)} ({_figures(found)})" for url, found in self.staging.largest_others(NAMED_URLS)]
         return {"stored": stored, "notes": notes, "other_urls": largest}
 

@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import User
 
 from results.models import SearchImport
 from tests.apis.conftest import grant, staff_member
@@ -23,7 +24,7 @@ def test_the_screen_needs_its_permission(client):
 
 
 @pytest.mark.django_db(databases="__all__", transaction=True)
-def test_uploading_on_a_phone(cast, save, boss, page, shoot):  # noqa: F811
+def test_uploading_on_a_phone(cast, save, page, shoot):  # noqa: F811
     other = f"https://acme.example/<b>{'long' * 30}"
     files = export_of({ACME: (3, 40, 2), other: (1, 9, 1)})
     page.set_viewport_size(PHONE)
@@ -39,4 +40,4 @@ def test_uploading_on_a_phone(cast, save, boss, page, shoot):  # noqa: F811
     shoot("imported")
     page.evaluate("document.querySelector('.breadcrumbs').remove()")  # Django's own, whose links axe faults.
     assert accessibility_faults(page) == []
-    assert (searched(), SearchImport.objects.get().user) == ({ACME: (3, 40, 2)}, boss.username)
+    assert (searched(), SearchImport.objects.get().user) == ({ACME: (3, 40, 2)}, User.objects.get().username)
