@@ -104,7 +104,7 @@ class PageStore(ABC):
         """Write named records, all at once."""
 
     @abstractmethod
-    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes) -> bool:
+    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes | None) -> bool:
         """Do as `put` does if the record `name` still holds what was `seen`, and say whether it did."""
 
     @abstractmethod

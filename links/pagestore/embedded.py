@@ -133,7 +133,7 @@ class EmbeddedStore(PageStore):
             for name, value in records.items():
                 transaction.put(_lmdb_key_of(name), value)
 
-    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes) -> bool:
+    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes | None) -> bool:
         with self._transaction(write=True) as transaction:
             if transaction.get(_lmdb_key_of(name)) != seen:
                 return False

@@ -199,7 +199,7 @@ class RedisStore(PageStore):
         with self._as_refusals():
             self.client.mset({PREFIX + name: value for name, value in records.items()})
 
-    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes) -> bool:
+    def put_unless_changed(self, records: Mapping[str, bytes], name: str, seen: bytes | None) -> bool:
         with self._as_refusals(), self.client.pipeline() as transaction:
             transaction.watch(PREFIX + name)
             if transaction.get(PREFIX + name) != seen:

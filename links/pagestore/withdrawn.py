@@ -9,9 +9,11 @@ from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from directories.history import lock_catalogue
 from directories.models import Branch, Customer, Exclusion, FormerDomain, FormerPagesUrl, FormerSlug, OptOut, Site
 from links.graph import ids
 from links.graph.dictionary import Dictionary
@@ -29,6 +31,7 @@ from links.pagestore.base import WITHDRAWN, WITHDRAWN_STAMP
 FORMAT = Format("The withdrawn set", 3)
 
 ALL_DIRECTORIES = 0
+TRIES = 5  # At writing the set while others do.
 
 
 class ExclusionRow(NamedTuple):
@@ -234,16 +237,34 @@ def stamp_of(document: bytes) -> bytes:
     return hashlib.blake2b(document, digest_size=8).hexdigest().encode()
 
 
+def put_unless_overtaken(document: bytes, seen_stamp: bytes | None) -> bool:
+    """Store the set, unless another has been stored since `seen_stamp` was read. That one may withdraw more."""
+    records = {WITHDRAWN: document, WITHDRAWN_STAMP: stamp_of(document)}
+    return page_store().put_unless_changed(records, WITHDRAWN_STAMP, seen_stamp)
+
+
 def publish_withdrawn() -> None:
     """Write the catalogue's withdrawn set to the store, unless the store has it already."""
-    store = page_store()
-    # Looking again after each write means that of two racing callers, the slower mends what it overwrote.
-    while True:
-        published, published_stamp = store.get(WITHDRAWN, WITHDRAWN_STAMP)
-        # A newer set may withdraw things that this release knows nothing of. Replacing it would bring them back.
-        FORMAT.refuse_newer_document(published or b"")
-        document = current_document()
-        stamp = stamp_of(document)
-        if published == document and published_stamp == stamp:
+    for _ in range(TRIES):
+        if _check_or_write():
             return
-        store.put({WITHDRAWN: document, WITHDRAWN_STAMP: stamp})
+    # Withdrawals are coming faster than the whole set can be read, so make them wait for once.
+    with transaction.atomic():
+        lock_catalogue()
+        while not _check_or_write():
+            pass
+
+
+def _check_or_write() -> bool:
+    """Say whether the store has the catalogue's set. If not, try to write it.
+
+    The caller then looks again, because a later change may have found nothing to write meanwhile.
+    """
+    published, stamp = page_store().get(WITHDRAWN, WITHDRAWN_STAMP)
+    # A newer set may withdraw things that this release knows nothing of. Replacing it would bring them back.
+    FORMAT.refuse_newer_document(published or b"")
+    document = current_document()
+    if published == document and stamp == stamp_of(document):
+        return True
+    put_unless_overtaken(document, stamp)
+    return False

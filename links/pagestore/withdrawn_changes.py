@@ -18,12 +18,11 @@ from links.errors import StoreUnavailable
 from links.graph.formats import Document
 from links.pagestore import page_store, withdrawn
 from links.pagestore.base import WITHDRAWN, WITHDRAWN_STAMP
-from links.pagestore.withdrawn import FORMAT
+from links.pagestore.withdrawn import FORMAT, TRIES
 
 logger = logging.getLogger(__name__)
 
 FEW_SITES = 200
-TRIES = 5
 # The columns that the set is derived from, as the history names them.
 COLUMNS = frozenset({"status", "withdrawal_held", "hide_address", "opt_out", "domain", "pages_url", "hosting"})
 
@@ -73,9 +72,8 @@ def _amend(sites: set[int], hosts: set[str]) -> bool:
             amended = FORMAT.encode(document)
         if amended == published:
             return True
-        records = {WITHDRAWN: amended, WITHDRAWN_STAMP: withdrawn.stamp_of(amended)}
         # A later write to these sites may have found nothing to amend meanwhile, so look again afterwards.
-        if store.put_unless_changed(records, WITHDRAWN_STAMP, stamp) and withdrawn.site_lists(concerned) == rows:
+        if withdrawn.put_unless_overtaken(amended, stamp) and withdrawn.site_lists(concerned) == rows:
             return True
     return False
 

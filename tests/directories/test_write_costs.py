@@ -159,6 +159,27 @@ def test_two_withdrawals_that_are_published_at_once_both_arrive(cast, either_sto
 
 
 @pytest.mark.django_db(databases="__all__")
+def test_the_whole_set_never_replaces_a_withdrawal_made_while_it_was_read(cast, either_store, monkeypatch):
+    read_whole, opted_out = withdrawn.current_document, []
+
+    def overtaken():
+        [published] = page_store().get(WITHDRAWN)
+        assert len(withdrawn.FORMAT.decode(published)["opt_outs"]) == len(opted_out)
+        document = read_whole()
+        if len(opted_out) < withdrawn.TRIES:
+            opted_out.append(OptOut.objects.create(customer=cast.bolt))
+            on_catalogue_changed([{"kind": "optout", "row_id": 1, "customer_id": cast.bolt.pk, "old": {}, "new": {}}])
+        return document
+
+    withdrawn.publish_withdrawn()
+    Customer.objects.filter(pk=cast.acme.pk).update(status="quit")  # As if the store had been down.
+    monkeypatch.setattr(withdrawn, "current_document", overtaken)
+    withdrawn.publish_withdrawn()
+    assert page_store().get(WITHDRAWN) == [read_whole()]
+    page_store().close()
+
+
+@pytest.mark.django_db(databases="__all__")
 def test_a_lock_that_cannot_be_had_is_a_clean_error(monkeypatch):
     def time_out():
         raise OperationalError("database is locked")
