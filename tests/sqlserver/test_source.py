@@ -11,7 +11,12 @@ def is_call_of(node, name):
 
 def test_executemany_is_never_used_on_sql_server():
     users = {path for path, node in source.nodes(ast.Call) if is_call_of(node, "executemany")}
-    assert users == {"common/sql.py", "links/database/backends/sqlite.py"}
+    always_on_sqlite = {
+        "links/database/backends/sqlite.py",
+        "links/preview/scratch.py",
+        "results/search_console/staging.py",
+    }
+    assert users == {"common/sql.py", *always_on_sqlite}
 
 
 def test_nothing_keeps_the_rows_that_bulk_create_returns():
