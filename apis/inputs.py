@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja.parser import Parser
-from pydantic import AfterValidator, BaseModel, ConfigDict, StrictStr, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StrictStr, ValidationError, field_validator
 from pydantic_core import PydanticCustomError
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -21,6 +21,11 @@ def _storable(text: str) -> str:
     return text
 
 
+def _with_plus(text: object) -> object:
+    """Put back the `+` of an offset, which a query reads as a space unless it is escaped."""
+    return re.sub(r"(?<=:\d\d)([\d.]*) (\d\d:?\d\d)$", r"\1+\2", text) if isinstance(text, str) else text
+
+
 def _in_utc(moment: datetime) -> datetime:
     try:
         return (moment if moment.tzinfo else timezone.make_aware(moment)).astimezone(UTC)
@@ -29,7 +34,8 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 String = Annotated[StrictStr, AfterValidator(_storable)]
-Moment = Annotated[datetime, AfterValidator(_in_utc)]  # One without an offset is in TIME_ZONE.
+# One without an offset is in TIME_ZONE.
+Moment = Annotated[datetime, BeforeValidator(_with_plus), AfterValidator(_in_utc)]
 
 
 class StrictBody(BaseModel):
@@ -44,7 +50,7 @@ class StrictBody(BaseModel):
             return validate(value)
         except ValidationError:
             if value is None:
-                message = 'It cannot be null. Leave it out, or send an empty value such as "" or []'
+                message = "It cannot be null. Leave it out, or send the value that you mean"
                 raise PydanticCustomError("null", message) from None
             raise
 

@@ -76,6 +76,6 @@ def row_ids_of(names: Sequence[RowName]) -> list[int | None]:
 def _domain_of(name: RowName) -> str:
     """Return the domain that a customer's document gives, if it gives a valid one."""
     try:
-        return clean_domain(name.fields["domain"]) if name.kind == "customer" and "domain" in name.fields else ""
+        return clean_domain(name.fields["domain"]) if name.kind == "customer" and name.fields.get("domain") else ""
     except InvalidValue:
         return ""

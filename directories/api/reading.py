@@ -17,7 +17,7 @@ from ..importing.text_scopes import ScopeFinder
 from ..models import Branch, Change, Customer, Directory, Keyword, OptOut, Site, Text
 from ..placing import Placer
 from ..service.customers import website_cell
-from .schemas import PLURALS, ListQuery, fields_of
+from .schemas import HELD, PLURALS, ListQuery, fields_of
 
 MODELS: dict[str, Any] = {"customer": Customer, "directory": Directory, "keyword": Keyword, "text": Text}
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)  # The `as_of` of a catalogue that has no history.
@@ -30,6 +30,8 @@ def documents(kind: str, row_ids: Sequence[int]) -> dict[int, Values]:
     found = {}
     for start in range(0, len(row_ids), IN_LIST_LIMIT):
         for row_id, values in read[kind](row_ids[start : start + IN_LIST_LIMIT]):
+            if values.get("withdrawal_held"):
+                values["status"] = HELD
             extras = {EXTRA_PREFIX + name: text for name, text in values.get("extra", {}).items()}
             found[row_id] = {name: values[name] for name in fields if name in values} | extras
     return found

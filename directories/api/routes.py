@@ -35,7 +35,7 @@ ANY = "-"  # In a text's path. No slug or domain is this.
 
 ABOUT_PUT = (
     "It also needs the permission to add the row, or to change one that exists. "
-    f"**Fields that are left out are emptied**, except `{'`, `'.join(sorted(writing.KEPT_UNLESS_SENT))}`."
+    f"**Fields that are left out are emptied**, except `{'`, `'.join(sorted(schemas.KEPT_UNLESS_SENT))}`."
 )
 
 

@@ -4,7 +4,7 @@ These check types alone. What a value means is checked by the service, as for a 
 """
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from ninja import Schema
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StrictBool, create_model, model_validator
@@ -14,7 +14,7 @@ from apis.errors import Fault
 from apis.inputs import Moment, StrictBody, String
 
 from .. import service
-from ..importing.formats import EXTRA_PREFIX, TABLE_NAMES
+from ..importing.formats import EXTRA_PREFIX, FORMATS, TABLE_NAMES
 from ..models import Branch, Keyword, OptOut, Site
 from ..models.places import Scope
 from ..service.fields import LISTS
@@ -34,24 +34,36 @@ def _written_out(day: object) -> object:
     return day
 
 
+def _digits(key: object) -> object:
+    return str(key) if type(key) is int else key
+
+
 Number = Annotated[float, Field(strict=True)]
+Id = Annotated[String, BeforeValidator(_digits)]  # Many CRMs number their rows.
 Day = Annotated[date, BeforeValidator(_written_out)]
 
 # The type of each field that is not free text.
 TYPES: dict[str, Any] = {
     **dict.fromkeys(LISTS, list[String]),
-    **dict.fromkeys(["latitude", "longitude", "radius_miles"], Number | None),
+    **dict.fromkeys(["id", "customer"], Id),
+    **dict.fromkeys(["latitude", "longitude", "radius_miles", "service_miles"], Number),
     **dict.fromkeys(["hide_address", "noindex", "noindex_without_text"], StrictBool),
-    "service_miles": Number,
     "weight": Annotated[int, Field(strict=True)],
     "scope": _one_of(*Scope.values),
     "hosting": _one_of(*Site.Hosting.values),
     "rel": _one_of("", *Site.Rel.values),
     "opt_out": _one_of("", *OptOut.Direction.values),
 }
+# These say what is public and at which address. A program that does not know of one must not undo what staff chose,
+# so PUT keeps one that it leaves out, and none can be null.
+KEPT_UNLESS_SENT = frozenset(
+    {"status", "opt_out", "hide_address", "noindex", "noindex_without_text", "rel", "hosting", "pages_url"}
+)
+# The status of a row whose withdrawal is held. Sending back `quit` or `closed` would withdraw it.
+HELD = "held"
 STATUSES = {
-    "customer": ["active", "quit"],
-    "branch": Branch.Status.values,
+    "customer": ["active", "quit", HELD],
+    "branch": [*Branch.Status.values, HELD],
     "directory": ["active", "paused", "retired"],
     "keyword": Keyword.Status.values,
 }
@@ -78,6 +90,17 @@ def fields_of(kind: Any) -> list[str]:
     return list(dict.fromkeys([*NAMING_FIELDS[kind], *service.FIELDS[kind]]))
 
 
+def _synonyms(kind: str) -> dict[str, str]:
+    """Return the field that each other name means. They are the files' other headers, with `_` between the words."""
+    fields = fields_of(kind)
+    columns = FORMATS[TABLE_NAMES.get(kind, "customers")].all_columns
+    synonyms = {other.replace(" ", "_"): name for name in fields for other in columns.get(name, ())}
+    if kind == "branch":  # A customer's id is not its branch's.
+        synonyms = {other: name for other, name in synonyms.items() if name != "id"}
+        synonyms |= {"branch_id": "id", "customer_id": "customer"}
+    return {other: name for other, name in synonyms.items() if other not in fields}
+
+
 def _extra_name(name: str) -> str:
     if not name.startswith(EXTRA_PREFIX):
         raise PydanticCustomError("unknown", f"There is no such field. One of your own must begin with {EXTRA_PREFIX}")
@@ -93,6 +116,20 @@ class Document(StrictBody):
         json_schema_extra={"readOnly": True},
     )
 
+    synonyms: ClassVar[dict[str, str]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_own_names(cls, body: Any) -> Any:
+        """Put each field under its own name, so that `website` becomes `domain`."""
+        if not isinstance(body, dict):
+            return body
+        sent_as: dict[str, str] = {}
+        for sent in body:
+            if (earlier := sent_as.setdefault(cls.synonyms.get(sent, sent), sent)) != sent:
+                raise PydanticCustomError("repeated", f"“{earlier}” and “{sent}” are the same field. Send only one")
+        return {name: body[sent] for name, sent in sent_as.items()}
+
     def given(self) -> dict[str, Any]:
         """Return the fields that were sent."""
         return self.model_dump(mode="json", exclude_unset=True, exclude={"warnings"})
@@ -100,23 +137,29 @@ class Document(StrictBody):
 
 class SiteDocument(Document):
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[Annotated[String, AfterValidator(_extra_name)], String]
+    __pydantic_extra__: dict[Annotated[String, AfterValidator(_extra_name)], String | None]
 
 
 def _document(kind: str, description: str) -> Any:
     """Make the schema of one kind of row. Any field may be left out."""
     is_site = kind in Site.Kind.values
     types = (TYPES | {"status": _one_of(*STATUSES[kind])}) if kind in STATUSES else TYPES
-    fields: Any = {name: (types.get(name, String), Field(default_factory=lambda: None)) for name in fields_of(kind)}
+    fields: Any = {}
+    for name in fields_of(kind):
+        may_be_null = name not in KEPT_UNLESS_SENT and name not in NAMING_FIELDS[kind]
+        its_type = types.get(name, String)
+        fields[name] = (its_type | None if may_be_null else its_type, Field(default_factory=lambda: None))
 
     def describe(schema: dict[str, Any]) -> None:
         schema.pop("propertyNames", None)
         schema |= {"examples": [EXAMPLES[kind]], "additionalProperties": False}
         if is_site:
-            schema["patternProperties"] = {f"^{EXTRA_PREFIX}": {"type": "string"}}
+            schema["patternProperties"] = {f"^{EXTRA_PREFIX}": {"type": ["string", "null"]}}
 
     base, config = SiteDocument if is_site else Document, ConfigDict(json_schema_extra=describe)
-    return create_model(kind.title(), __base__=base, __config__=config, __doc__=description, **fields)
+    model: Any = create_model(kind.title(), __base__=base, __config__=config, __doc__=description, **fields)
+    model.synonyms = _synonyms(kind)
+    return model
 
 
 _OF_A_SITE = f" Any field that begins with `{EXTRA_PREFIX}` is kept for templates."

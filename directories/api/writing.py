@@ -19,14 +19,11 @@ from ..service.fields import cell_of
 from .naming import RowName, identities, row_ids_of
 from .reading import documents, opt_outs_of
 from .refusals import FieldsRefused, faults
-from .schemas import NAMING_FIELDS, Batch, Document, OptOuts
+from .schemas import HELD, KEPT_UNLESS_SENT, NAMING_FIELDS, Batch, Document, OptOuts
 
-# PUT empties the fields that it leaves out, except these. They say what is public and at which address, and a program
-# that does not know of one must not undo what staff chose.
-KEPT_UNLESS_SENT = frozenset(
-    {"status", "opt_out", "hide_address", "noindex", "noindex_without_text", "rel", "hosting", "pages_url"}
-)
 NO_WORDS = "It has no words. To remove a text, use DELETE"
+NOT_HELD = f"Only an import can make a row “{HELD}”, and this one is not held now. GET it again"
+TRAILING_SLASH = "No route ends in a slash, so leave it off. To add a row whose id really ends in one, use a batch."
 
 
 def stored_documents(names: Sequence[RowName]) -> list[Values | None]:
@@ -60,6 +57,8 @@ def write_row(request: HttpRequest, name: RowName, document: Document) -> HttpRe
         [stored] = (
             [existing_document(name)] if is_patch else stored_documents([RowName(name.kind, given | name.fields)])
         )
+        if stored is None and request.path.endswith("/"):
+            raise HttpError(404, TRAILING_SLASH)
         check_conditions(request, stored)
         # A stored keyword keeps its spelling, whatever the path's letter case.
         naming = {"phrase": stored["phrase"]} if stored and name.kind == "keyword" else name.fields
@@ -148,6 +147,9 @@ def _row_write(
 
     replaced = [] if is_patch else [*service.FIELDS[kind], *(stored or ())]
     fields: Values = {field: None for field in replaced if field not in KEPT_UNLESS_SENT} | given
+    if stored and stored.get("status") == fields.get("status") == HELD:
+        del fields["status"]
+        is_patch = True  # Otherwise, having no status would bring it back.
     if kind == "text":
         return service.RowWrite(kind, "", fields, must_exist=is_patch)
     key = fields["phrase"] if kind == "keyword" else fields.pop("id")
@@ -157,8 +159,14 @@ def _row_write(
 
 def _write(request: HttpRequest, writes: list[service.RowWrite], dry_run: bool = False) -> list[service.Written]:
     """Write rows, inside `service.locked`, which undoes them if this raises."""
-    if blank := [index for index, write in enumerate(writes) if _would_delete(write)]:
-        raise service.Refused([service.FieldProblem(index, "text", NO_WORDS) for index in blank])
+    problems = []
+    for index, write in enumerate(writes):
+        if _would_delete(write):
+            problems.append(service.FieldProblem(index, "text", NO_WORDS))
+        if write.fields.get("status") == HELD:
+            problems.append(service.FieldProblem(index, "status", NOT_HELD))
+    if problems:
+        raise service.Refused(problems)
     results = service.write(writes, _author(request), dry_run=dry_run)
     # Only now is it certain which rows were new: one row of a batch can change what another's name means.
     for write, written in zip(writes, results, strict=True):

@@ -73,17 +73,21 @@ def stored_customer(row: IncomingRow, stored: Values) -> Candidate:
 def _of_own_row(row: IncomingRow, stored: Values, reader: BranchReader, *, has_branch_rows: bool) -> Candidate:
     """Return the customer that a row describes, with all its branches but no status. Or raise `InvalidValue`."""
     of_branch = [column for column in BRANCH_CELLS if row.cells.get(column) not in (None, "", "no")]
+    hides_all = has_several_branches(stored) and row.cells.get("hide_address") == "yes"
     if has_several_branches(stored):
         customer = customer_without_branch(row, stored)
-        if of_branch:
+        if ignored := [column for column in of_branch if not (hides_all and column == "hide_address")]:
             count = len(stored["branches"])
-            customer.warn(f"it has {count:,} branches, so these fields are ignored: {', '.join(of_branch)}")
+            customer.warn(f"it has {count:,} branches, so these fields are ignored: {', '.join(ignored)}")
     elif has_branch_rows and not of_branch:
         customer = customer_without_branch(row, stored)
     else:
         customer = customer_of_row(row, stored, reader)
     customer.values = {name: value for name, value in customer.values.items() if name not in STANDING}
     customer.branches = [PlannedBranch(None, branch, {}) for branch in stored.get("branches", ())]
+    if hides_all:  # It is a withdrawal, so ignoring it would leave public what was meant to be private.
+        for branch in customer.branches:
+            branch.values["hide_address"] = True
 
     if has_branch_rows and (names := BRANCH_VALUES & customer.values.keys()):
         # A branch's row may be this same branch, so it must be among the others.

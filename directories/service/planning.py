@@ -21,7 +21,7 @@ from ..importing.site_rows import split_lists
 from ..importing.site_values import BRANCH_CLEANERS, CUSTOMER_CLEANERS, DIRECTORY_CLEANERS, directory_of_row
 from ..importing.text_scopes import ScopeFinder
 from ..importing.texts import SCOPE_COLUMNS, clean_text_rows, compare_text, stored_key
-from ..models import Switches, Text
+from ..models import Text
 from ..page_texts import TOO_MANY_TEXTS, has_room_for_texts
 from ..values import clean_id, clean_text
 from .customers import customer_of_rows, website_cell
@@ -210,7 +210,7 @@ class WritePlan:
         if not (directories or customers or branches):
             return
 
-        reader = BranchReader(import_placer(self.plan), Switches.load().read_new_columns, typed=True)
+        reader = BranchReader(import_placer(self.plan), keeps_web_pages=True, typed=True)
         candidates: list[Candidate] = []
         for row in accepted(directories):
             with row.refused_if_invalid():

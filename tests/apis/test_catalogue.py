@@ -2,7 +2,8 @@ from urllib.parse import quote
 
 import pytest
 
-from directories.models import Branch, Change, Customer, OptOut
+from directories import holds
+from directories.models import Branch, Change, Customer, OptOut, Switches
 from tests.links.admin.helpers import save
 from tests.pages.helpers import ACME, GUIDE, api_urls
 
@@ -56,6 +57,46 @@ def test_a_put_empties_what_it_leaves_out_but_undoes_no_withdrawal_and_a_patch_e
     assert replaced == whole | {"about": "", "weight": 1}
 
 
+def test_a_row_may_have_the_files_other_headers_a_number_for_its_id_and_null_for_what_it_lacks(api, cast):
+    Switches.objects.update_or_create(pk=1, defaults={"read_new_columns": False})  # That is about files alone.
+    lacking = dict.fromkeys(["phone", "photos", "weight", "service_miles", "latitude", "x_licence"])
+    elm = {"id": 17, "company": "Elm", "website": "https://www.elm.example/us", "postal_code": "78701"} | lacking
+    north = {"customer_id": 17, "branch_id": 2, "town": "Buda", "state": "TX", "website": None}
+    api.ok("POST", "batch", {"customers": [elm], "branches": [north]})
+    branches = [(row["id"], row["zip"], row["domain"]) for row in api.listed("customers/17/branches")]
+    assert branches == [("17", "78701", elm["website"]), ("2", "", "")]
+    api.ok("PATCH", "customers/acme", {"phone_number": "512-555-0100", "x_licence": "M-1"})
+    emptied = api.ok("PATCH", "customers/acme", {"phone": None, "x_licence": None})
+    assert (emptied["phone"], "x_licence" in emptied) == ("", False)
+    for moment in "2999-01-01T10:00:00+01:00", "2999-01-01 10:00:00.5+01:00", "2999-01-01 10:00":
+        assert api.ok("GET", f"customers?changed_since={moment}")["customers"] == []
+
+
+def test_hiding_a_chains_address_hides_every_branchs(api, cast):
+    api.ok("PUT", "customers/acme/branches/north", {"city": "Buda", "state": "TX"})
+    assert "warnings" not in api.ok("PATCH", "customers/acme", {"hide_address": True})
+    api.ok("PATCH", "customers/acme", {"hide_address": False})
+    assert [branch["hide_address"] for branch in api.listed("customers/acme/branches")] == [True, True]
+
+
+def test_a_held_row_stays_held_when_it_is_sent_back_and_is_withdrawn_only_by_its_status(api, cast):
+    north = "customers/bolt/branches/north"
+    api.ok("PUT", north, {"city": "Buda", "state": "TX"})
+    missing = {"went_missing": True, "withdrawal_held": True}
+    Customer.objects.filter(key="acme").update(status="quit", **missing)
+    Branch.objects.filter(key="north").update(status="closed", **missing)
+    changes = Change.objects.count()
+    for path in "customers/acme", "customers/acme/branches/acme", "customers/bolt", north:
+        api.ok("PUT", path, api.ok("GET", path))
+    assert Change.objects.count() == changes
+    for path in "customers/acme", north:
+        assert api.ok("PUT", path, api.ok("GET", path) | {"phone": "512-555-0100"})["status"] == "held"
+    assert holds.in_force() == holds.Held(customers=1, branches=1)
+    assert api.ok("PATCH", "customers/acme", {"status": "quit"})["status"] == "quit"
+    assert api.ok("PATCH", north, {"status": "closed"})["status"] == "closed"
+    assert not holds.in_force()
+
+
 def test_a_write_happens_only_if_its_conditions_hold(api, cast):
     assert refused(api("PUT", "customers/elm", ELM, if_match="*")) == (412, [None])
     first = api("PUT", "customers/elm", ELM, if_none_match="*")["ETag"]
@@ -76,14 +117,14 @@ def test_a_write_happens_only_if_its_conditions_hold(api, cast):
 
 @pytest.mark.slow
 def test_any_id_is_reachable(api, cast):
-    for number, key in enumerate(["a/b", "a/b/", "/a//b", "a.b.json", "a b", "Müller/東京", "50%2F?#", "branches"]):
+    for number, key in enumerate(["a/b", "/a//b", "a.b.json", "a b", "Müller/東京", "50%2F?#", "branches"]):
         path = f"customers/{quote(key, safe='')}"
         api.ok("PUT", path, ELM | {"domain": f"elm{number}.example"})
         assert api.ok("GET", path)["id"] == key
         assert api.ok("GET", f"{path}/opt-outs") == {"opt_outs": []}
         branch = api.ok("PUT", f"{path}/branches/2%2F{quote(key, safe='')}", {"city": "Buda", "state": "TX"})
         assert (branch["customer"], branch["id"]) == (key, f"2/{key}")
-    for number, key in enumerate(["..", "acme/opt-outs", "acme/branches/north"]):  # No path can say these.
+    for number, key in enumerate(["..", "a/b/", "acme/opt-outs", "acme/branches/north"]):  # No path can say these.
         api.ok("POST", "batch", {"customers": [ELM | {"id": key, "domain": f"odd{number}.example"}]})
         assert [customer["id"] for customer in api.listed("customers", id=key)] == [key]
 
@@ -136,7 +177,11 @@ BAD_REQUESTS = [
     ("PUT", "customers/a%00b", ELM, 422, ["id"]),
     ("PUT", "customers/elm?dry_run=true", ELM, 422, ["dry_run"]),
     ("PUT", "customers/nobody/branches/north", {"zip": "78701"}, 404, ["id"]),
-    ("PATCH", "customers/acme", {"website": "a.example", "x_count": 1}, 422, ["website", "x_count"]),
+    ("PATCH", "customers/acme", {"webiste": "a.example", "x_count": 1}, 422, ["webiste", "x_count"]),
+    ("PATCH", "customers/acme", {"website": "a.example", "domain": "b.example"}, 422, [None]),
+    ("PATCH", "customers/acme", {"status": "held"}, 422, ["status"]),
+    ("PATCH", "customers/acme", {"name": None, "domain": None}, 422, ["domain", "name"]),
+    ("PUT", "customers/elm/", ELM, 404, [None]),
     ("PATCH", "customers/acme", {"status": None, "hide_address": None}, 422, ["status", "hide_address"]),
     ("PATCH", "customers/acme", {"name": "A\0", "keywords": ["a", "\ud800"]}, 422, ["name", "keywords.1"]),
     ("PATCH", "customers/acme", {"keywords": "a|b", "zip": 2134}, 422, ["zip", "keywords"]),
