@@ -11,12 +11,13 @@ from django.utils import timezone
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from apis.models import Scope
 from config.api_docs import APIS
 from directories.models import Text
 from links.models import Build
-from pages.openapi import PUBLIC_ROUTES
+from shortener import writes
 
-from .conftest import ROOT
+from .conftest import Caller
 
 pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer")]
 
@@ -31,6 +32,14 @@ STORED = {
     "keywords": [{"phrase": "tiler"}, {"phrase": "plumber"}],
     "texts": [{"site": site, "keyword": "plumber", "locality": "-"} for site in ("bolt", "acme")],
     "builds": [{"number": 7}],
+    "links": [{"code": "sale"}],
+}
+# For the routes whose description offers no example.
+MORE_EXAMPLES = {
+    "POST /api/v1/shortener/links": {"body": {"url": "https://a.example/"}},
+    "POST /api/v1/shortener/batch": {"body": {"links": [{"url": "https://a.example/"}]}},
+    "PATCH /api/v1/shortener/links/{code}": {"body": {"title": "Sale"}},
+    "GET /api/v1/results/pages": {"query": {"site": "acme.example", "from": "2020-01-01"}},
 }
 
 
@@ -48,13 +57,15 @@ def description():
 
 
 @pytest.mark.slow
-def test_no_request_fails_and_no_answer_is_off_the_description(description, api, cast, build, monkeypatch):
+def test_no_request_fails_and_no_answer_is_off_the_description(description, admin_user, cast, build, monkeypatch):
     from schemathesis import GenerationMode
     from schemathesis.checks import not_a_server_error
     from schemathesis.specs.openapi import checks
 
     conforming = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
     conforming += [checks.content_type_conformance, checks.response_headers_conformance]
+    api = Caller(admin_user, Scope.values)
+    writes.shorten(writes.Draft("https://acme.example/sale", alias="sale"), admin_user.pk)
     Text.objects.create(site=cast.acme, keyword=cast.plumber, text="Hello")
     build()
     run = Build.objects.create(pk=7, started_at=timezone.now(), status="failed")
@@ -73,7 +84,7 @@ def test_no_request_fails_and_no_answer_is_off_the_description(description, api,
         stored = next((STORED[part] for part in reversed(operation.path.split("/")) if part in STORED), [])
         names = {parameter.name for parameter in operation.path_parameters}
         paths = [{name: row[name] for name in names} for row in stored]
-        example = example_of(operation, description.raw_schema)
+        example = MORE_EXAMPLES.get(operation.label) or example_of(operation, description.raw_schema)
         for path in paths or [{}]:
             send(operation.Case(path_parameters=path, **example))
 
@@ -98,8 +109,7 @@ def test_no_request_fails_and_no_answer_is_off_the_description(description, api,
             fuzz(GenerationMode.NEGATIVE)
 
     for result in description.get_all_operations():
-        if (operation := result.ok()).path.startswith(ROOT) or operation.path in PUBLIC_ROUTES:
-            explore(operation)
+        explore(result.ok())
 
     print(*statuses.items(), len(made_up_writes), sep="\n")
     assert len(statuses) > 30
