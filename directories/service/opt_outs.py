@@ -141,7 +141,9 @@ class OptOutsPlan:
                 self._refuse(index, "directory", f"there is no directory with the id “{key}”")
             one.customer_id = customer_ids[one.customer_key]
             had = [(_terms_of(rule), rule) for rule in stored.get(one.customer_id or 0, [])]
-            one.to_add = [terms for terms in one.wanted if terms not in dict(had)]
+            # The next file can lift an opt-out that the column made, so one that is added must stand beside that.
+            standing = {terms for terms, rule in had if one.replaces or rule.source == OptOut.Source.STAFF}
+            one.to_add = [terms for terms in one.wanted if terms not in standing]
             one.to_lift = [rule for terms, rule in had if one.replaces and terms not in one.wanted]
 
     def apply(self, journal: Journal) -> None:

@@ -79,6 +79,15 @@ def test_hiding_a_chains_address_hides_every_branchs(api, cast):
     assert [branch["hide_address"] for branch in api.listed("customers/acme/branches")] == [True, True]
 
 
+def test_an_added_opt_out_outlives_the_same_one_in_a_file(api, cast, load):
+    file = "id,name,domain,opt_out\nacme,Acme Plumbing,acme.example,"
+    load(customers=file + "both")
+    for _ in range(2):
+        api.ok("PATCH", "customers/acme/opt-outs", {"opt_outs": [{"direction": "both"}]})
+    load(customers=file)
+    assert [row["direction"] for row in api.ok("GET", "customers/acme/opt-outs")["opt_outs"]] == ["both"]
+
+
 def test_a_held_row_stays_held_when_it_is_sent_back_and_is_withdrawn_only_by_its_status(api, cast):
     north = "customers/bolt/branches/north"
     api.ok("PUT", north, {"city": "Buda", "state": "TX"})
