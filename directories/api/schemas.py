@@ -125,7 +125,7 @@ class Document(StrictBody):
         if not isinstance(body, dict):
             return body
         sent_as: dict[str, str] = {}
-        for sent in body:
+        for sent in map(str, body):
             if (earlier := sent_as.setdefault(cls.synonyms.get(sent, sent), sent)) != sent:
                 raise PydanticCustomError("repeated", f"“{earlier}” and “{sent}” are the same field. Send only one")
         return {name: body[sent] for name, sent in sent_as.items()}
@@ -162,7 +162,10 @@ def _document(kind: str, description: str) -> Any:
     return model
 
 
-_OF_A_SITE = f" Any field that begins with `{EXTRA_PREFIX}` is kept for templates."
+_OF_A_SITE = (
+    f" Any field that begins with `{EXTRA_PREFIX}` is kept for templates. "
+    "A column's other headers may be sent too, such as `website` for `domain`."
+)
 CustomerDocument: Any = _document(
     "customer", "A row of customers.csv. One that has several branches lacks the fields that are theirs." + _OF_A_SITE
 )
