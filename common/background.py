@@ -16,13 +16,15 @@ Task = Callable[[], object]
 
 
 class Repeater:
-    """Runs a task every so many seconds, on a thread of its own. A task that fails is logged, and runs again.
+    """Runs a task every so many seconds, on a thread of its own. A task that fails runs again.
 
-    With `at_stop` it also runs a last time when the process stops cleanly.
+    A failure is logged, but not while it repeats, as in an outage. With `at_stop` the task also runs a last time
+    when the process stops cleanly.
     """
 
     def __init__(self, name: str, seconds: float, task: Task, at_stop: bool = False) -> None:
         self.name, self.seconds, self._task, self._at_stop = name, seconds, task, at_stop
+        self._trouble: type[Exception] | None = None  # The kind of the last run's error.
         self._forget_thread()
         os.register_at_fork(after_in_child=self._forget_thread)
 
@@ -47,6 +49,7 @@ class Repeater:
         if stopping:
             stopping.set()
         if self._at_stop:
+            self._trouble = None  # What fails now is lost, so the log must say so.
             self._run()
 
     def _repeat(self, stopping: threading.Event) -> None:
@@ -59,5 +62,9 @@ class Repeater:
             with lanes.time_limit(lanes.BACKGROUND_SECONDS):
                 close_old_connections()
                 self._task()
-        except Exception:
-            logger.exception("The background job %s failed.", self.name)
+        except Exception as error:
+            if type(error) is not self._trouble:
+                logger.exception("The background job %s failed.", self.name)
+            self._trouble = type(error)
+        else:
+            self._trouble = None

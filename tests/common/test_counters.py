@@ -1,12 +1,13 @@
 from collections import Counter
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.contrib.auth.models import User
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from common import counters
+from common import background, counters
 from common.counters import BufferedCounter
 from common.models import CounterReceipt
 
@@ -78,3 +79,13 @@ def test_old_receipts_go_unless_they_record_drops():
     counter = counter_of("a")
     counter.flush()
     assert (CounterReceipt.objects.count(), counter.dropped()) == (2, 1)
+
+
+def test_one_outage_is_logged_once_and_a_failure_at_the_stop_always(caplog, monkeypatch):
+    monkeypatch.setattr(background, "close_old_connections", lambda: None)
+    task = Mock(side_effect=[OperationalError, OperationalError, None, OperationalError, OperationalError])
+    repeater, logged = background.Repeater("letters", 1, task, at_stop=True), []
+    for run in [repeater._run] * 4 + [repeater.stop]:
+        run()
+        logged.append(len(caplog.records))
+    assert logged == [1, 1, 1, 2, 3]
