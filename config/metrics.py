@@ -1,6 +1,7 @@
 """`/metrics`, for Prometheus. Every figure is read when asked for, so any server process gives the same."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from django.db import Error as DatabaseError
 from django.db.models import Count
@@ -46,7 +47,8 @@ def _figures() -> Iterator[Metric]:
 
     dropped = CounterMetricFamily("linkloom_counts_dropped", "Counts that met a full buffer.", labels=["counter"])
     for counter in (page_counts.COUNTER, visit_counts.COUNTER):
-        dropped.add_metric([counter.name], counter.dropped())
+        with suppress(DatabaseError):  # On SQLite the results' file can fail alone.
+            dropped.add_metric([counter.name], counter.dropped())
     yield dropped
 
     runs = CounterMetricFamily("linkloom_builds", "Runs of build_links, by how they ended.", labels=["outcome"])

@@ -4,7 +4,9 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
+from django.conf import settings
 from django.contrib.auth.models import Permission, User
+from django.db import DatabaseError, connections
 from django.test import Client
 from django.urls import reverse
 
@@ -12,6 +14,7 @@ from config.demo_figures import make_up_figures
 from directories.models import Site
 from results import reading
 from results.models import Kind, MadeUpFigures, ReportLink
+from tests.deploy.test_metrics import scrape
 from tests.installation import ROOT
 from tests.links.admin.helpers import text_of
 from tests.pages.checks import IN_A_BROWSER, PHONE, accessibility_faults, html_faults
@@ -145,3 +148,17 @@ def test_the_report_works_on_a_phone_with_no_script_and_prints(cast, build, clie
     assert accessibility_faults(tab) == []
     # The checker predates some of the CSS.
     assert [fault for fault in html_faults(bodies) if ": CSS: " not in fault] == []
+
+
+@IN_A_TRANSACTION
+@pytest.mark.skipif(settings.RESULTS_DATABASE == "default", reason="Only on SQLite can the results fail alone.")
+def test_staff_and_the_metrics_go_on_without_the_results_file(cast, admin_client):
+    def fail(*arguments):
+        raise DatabaseError("file is not a database")
+
+    with connections[settings.RESULTS_DATABASE].execute_wrapper(fail):
+        screen = admin_client.get(reverse("admin:directories_customer_change", args=[cast.acme.pk]))
+        figures = scrape(admin_client)
+    assert "The results cannot be read just now." in text_of(screen)
+    assert (figures["database_up"], figures["counts_dropped_total shortener"]) == (1, 0)
+    assert "counts_dropped_total results" not in figures
