@@ -1,31 +1,45 @@
-"""The results' threads in each server process, which flush counts, note the day, roll old days up and survey them."""
+"""The results' two threads in a server process. One stores the counts, and the other does the upkeep."""
 
 import time
 
+from django.conf import settings
+from filelock import FileLock
+
 from common.background import Repeater
+from common.turns import has_turn
 
 from . import counts
 from .dialects import upsert, writing
 from .models import CountedDay
-from .network import survey
-from .report import tallies
+from .network.survey import Surveyor
+from .report.tallies import TallySaver
 from .roll_up import roll_up_batch
 
-UPKEEP_SECONDS = 10
-ROLL_UP_SECONDS = 0.25  # Of each round, so that a month's roll-up leaves the server to its pages.
+ROUND_SECONDS = 2
+WORK_SECONDS = 0.1  # Of each round, for all the jobs together, so that they leave the server to its pages.
 
 
 class Upkeep:
-    """What keeps the results' tables in order. All of it is safe to do in several processes at once."""
+    """Notes the day, surveys the network, saves tallies and rolls old days up, in one process for each DATA_DIR.
+
+    That spares the others a connection and the work. All of it is still safe to do on several machines at once.
+    """
 
     def __init__(self) -> None:
+        self._lock: FileLock | None = None
         self._noted_day = ""
+        # Each does one short step, and returns False if it had nothing to do.
+        self._jobs = [Surveyor().step, TallySaver().step, roll_up_batch]
 
     def __call__(self) -> None:
+        self._lock = self._lock or FileLock(settings.DATA_DIR / "results-upkeep.lock")
+        if not has_turn(self._lock):
+            return
         self._note_today()
-        deadline = time.monotonic() + ROLL_UP_SECONDS
-        while roll_up_batch() and time.monotonic() < deadline:
-            pass
+        busy, deadline = self._jobs, time.monotonic() + WORK_SECONDS
+        while busy := [job for job in busy if job()]:
+            if time.monotonic() >= deadline:
+                break
 
     def _note_today(self) -> None:
         """Record that counting runs today, so that a day without a visitor is a true zero."""
@@ -35,21 +49,15 @@ class Upkeep:
             self._noted_day = day
 
 
-_upkeep = Repeater("results-upkeep", UPKEEP_SECONDS, Upkeep())
-_surveys = Repeater("results-survey", survey.ROUND_SECONDS, survey.Surveyor())
-_tallies = Repeater("results-tallies", tallies.ROUND_SECONDS, tallies.TallySaver())
+_upkeep = Repeater("results-upkeep", ROUND_SECONDS, Upkeep())
 
 
 def start() -> None:
     """Start the upkeep. `serve` calls this in each worker, and under another server the first counted view does."""
     _upkeep.start()
-    _surveys.start()
-    _tallies.start()
 
 
 def stop() -> None:
     """Stop the threads and store the last counts. Call it once the worker has answered its last request."""
     _upkeep.stop()
-    _surveys.stop()
-    _tallies.stop()
     counts.COUNTER.flusher.stop()

@@ -10,11 +10,8 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 import numpy as np
-from django.conf import settings
 from django.utils import timezone
-from filelock import FileLock
 
-from common.turns import has_turn
 from links.arrays import Ints, among
 from links.database.backends import backend_for
 from links.database.graph import StoredSites
@@ -37,8 +34,6 @@ from .tally import Tally
 CUSTOMERS_AT_ONCE = 50
 PAGES_AT_ONCE = 5000
 
-ROUND_SECONDS = 2
-WORK_SECONDS = 0.1  # Of each round, so that a survey leaves the server to its pages.
 LOOK_SECONDS = 10  # Between looks at whether a survey is due.
 SHORTEST_REST = timedelta(minutes=5)
 REST_PER_SECOND = timedelta(minutes=10)  # For each second of work that the last survey took.
@@ -167,32 +162,30 @@ def is_due() -> bool:
 
 
 class Surveyor:
-    """Does a little of a survey on each call, in one of a server's processes."""
+    """Begins a survey whenever one is due, and does it a step at a time."""
 
     def __init__(self) -> None:
-        self._lock: FileLock | None = None
         self._under_way: tuple[Survey, Iterator[None]] | None = None
         self._next_look = 0.0
 
-    def __call__(self) -> None:
-        self._lock = self._lock or FileLock(settings.DATA_DIR / "results-survey.lock")
-        if not has_turn(self._lock):
-            return
-        if not self._under_way and time.monotonic() >= self._next_look:
-            self._next_look = time.monotonic() + LOOK_SECONDS
-            if is_due() and (survey := begin_survey()):
-                self._under_way = survey, survey.steps()
-        if self._under_way:
-            self._work(*self._under_way)
-
-    def _work(self, survey: Survey, steps: Iterator[None]) -> None:
-        self._under_way = None  # After any error, the survey starts again.
+    def step(self) -> bool:
+        """Do the next step, and return whether more are to come. After any error, the survey starts again."""
         started = time.monotonic()
+        under_way, self._under_way = self._under_way or self._begin_if_due(), None
+        if not under_way:
+            return False
+        survey, steps = under_way
         try:
-            for _ in steps:
-                if (spent := time.monotonic() - started) >= WORK_SECONDS:
-                    survey.summary.seconds += spent
-                    self._under_way = survey, steps
-                    return
-        except Overtaken:
-            pass
+            next(steps)
+        except (StopIteration, Overtaken):
+            return False
+        survey.summary.seconds += time.monotonic() - started
+        self._under_way = under_way
+        return True
+
+    def _begin_if_due(self) -> tuple[Survey, Iterator[None]] | None:
+        if time.monotonic() < self._next_look:
+            return None
+        self._next_look = time.monotonic() + LOOK_SECONDS
+        survey = begin_survey() if is_due() else None
+        return (survey, survey.steps()) if survey else None

@@ -27,8 +27,6 @@ from results.roll_up import first_kept_day
 BUSY_ROWS = 150  # In one day. A month of such days is read in a few milliseconds.
 # A day gains counts for a little while after midnight. If one comes later, `counts.store` deletes what it outdates.
 SETTLING = timedelta(minutes=5)
-ROUND_SECONDS = 10
-WORK_SECONDS = 0.25  # Of each round, so that saving leaves the server to its pages.
 REST_SECONDS = 900  # Between looks for tallies to save.
 
 
@@ -178,16 +176,17 @@ def save_all() -> None:
 
 
 class TallySaver:
-    """Saves a few tallies on each call. Several processes may do so at once."""
+    """Saves the tallies that are due, a step at a time. Several processes may do so at once."""
 
     def __init__(self) -> None:
         self._steps: Iterator[None] = iter(())
         self._next_look = 0.0
 
-    def __call__(self) -> None:
-        started = time.monotonic()
-        if started >= self._next_look:
-            self._steps, self._next_look = _save_steps(), started + REST_SECONDS
+    def step(self) -> bool:
+        """Save at most one tally, and return whether more may be due."""
         for _ in self._steps:
-            if time.monotonic() - started >= WORK_SECONDS:
-                return
+            return True
+        if time.monotonic() < self._next_look:
+            return False
+        self._steps, self._next_look = _save_steps(), time.monotonic() + REST_SECONDS
+        return True

@@ -11,7 +11,7 @@ from links.database.graph import StoredSites
 from links.graph import ids
 from links.models import Pointer
 from links.nightly.operations import rollback_links
-from results import counts, roll_up
+from results import background, counts, roll_up
 from results.models import CRAWLS, TAPS, CountedDay, Kind, NetworkSummary, PageMonth, PublishedPages
 from results.network import survey
 from results.network.published import DatedPages
@@ -184,11 +184,12 @@ def test_a_page_has_no_known_wait_if_a_build_went_unsurveyed(cast, build, pass_d
 
 
 def test_one_worker_surveys_in_rounds_and_starts_again_after_a_build_or_an_error(cast, build, pass_days, monkeypatch):
-    monkeypatch.setattr(survey, "WORK_SECONDS", 0)
+    monkeypatch.setattr(background, "WORK_SECONDS", 0)
     monkeypatch.setattr(survey, "LOOK_SECONDS", 0)
-    worker, other = survey.Surveyor(), survey.Surveyor()
+    worker, other = background.Upkeep(), background.Upkeep()
     worker()  # Nothing is published.
     build()
+    CountedDay.objects.all().delete()
     worker()  # Nothing has been counted.
     count_for(0, pass_days)
     for _ in range(20):

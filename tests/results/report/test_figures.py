@@ -197,8 +197,9 @@ def test_saving_tallies_and_rolling_up_change_no_report(cast, client, monkeypatc
         return [Read(client, cast.acme, month).html for month in (old, settled.replace(day=1))]
 
     plain = reports()
-    tallies.TallySaver()()
-    tallies.save_all()
+    saver = tallies.TallySaver()
+    while saver.step():
+        pass
     assert sorted(SavedTally.objects.values_list("site", "last_day")) == [
         (cast.acme.pk, on(9, old)),
         (cast.acme.pk, settled),
