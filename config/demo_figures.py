@@ -47,7 +47,7 @@ def make_up_figures(owner_id: int) -> bool:
         return False
     today, mark = timezone.localdate(), MadeUpFigures.objects.first()
     first_day = reading.month_of(timezone.localdate(Build.objects.earliest("pk").started_at) - timedelta(days=DAYS))
-    days = _days(mark.last_day + timedelta(days=1) if mark else first_day, today)
+    days = reading.days_between(mark.last_day + timedelta(days=1) if mark else first_day, today)
     if days:
         network = MadeUpNetwork(first_day)
         with writing():  # The mark and the figures are stored together, or not at all.
@@ -61,10 +61,6 @@ def make_up_figures(owner_id: int) -> bool:
         survey_now()
     _make_up_campaigns(owner_id, first_day + timedelta(days=40), today)
     return True
-
-
-def _days(first: date, last: date) -> list[date]:
-    return [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
 
 
 def _luck(row_ids: Ints, salt: int) -> np.ndarray:
@@ -138,9 +134,10 @@ class MadeUpNetwork:
         impressions = random.poisson(13 * times) + 1
         clicks = random.binomial(impressions, 0.04)
         position_sum = np.round(impressions * (3 + 25 * _luck(pages, 9)), 1)
-        sites, row = np.unique(ids.site_of(pages), return_inverse=True)
+        sites = np.unique(ids.site_of(self._pages))  # As after an import, a site with no impression has a zero.
+        row = sites.searchsorted(ids.site_of(pages))
         by_page = clicks, impressions, position_sum
-        by_site = [np.bincount(row, column).astype(column.dtype) for column in by_page]
+        by_site = [np.bincount(row, column, len(sites)).astype(column.dtype) for column in by_page]
         rows = zip(*(column.tolist() for column in (pages, *by_page)), strict=True)
         upsert(SearchDay, [(day.isoformat(), page, HOST, *figures) for page, *figures in rows])
         rows = zip(*(column.tolist() for column in (sites, *by_site)), strict=True)
@@ -199,7 +196,7 @@ def _make_up_campaigns(owner_id: int, first_day: date, today: date) -> None:
         link = writes.shorten(draft, owner_id).link
         filled = set(link.counts.values_list("day", flat=True))
         rows = []
-        for day in _days(first_day, today):
+        for day in reading.days_between(first_day, today):
             visits = np.random.default_rng([day.toordinal(), number]).poisson(visits_a_day)
             if visits and day not in filled:
                 rows.append(VisitCount(link=link, day=day, referrer="", visits=visits, bot_visits=0))

@@ -6,7 +6,7 @@ Each answer comes from one statement, so it is right even in the middle of a rol
 import calendar
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from django.db.models import Sum
@@ -23,6 +23,10 @@ def month_of(day: date) -> date:
 
 def end_of_month(day: date) -> date:
     return day.replace(day=calendar.monthrange(day.year, day.month)[1])
+
+
+def days_between(first: date, last: date) -> list[date]:
+    return [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
 
 
 def is_rolled_up(day: date) -> bool:

@@ -42,15 +42,15 @@ class MonthInSearch:
 
 def search_month(site: int, month: date, presence: Presence) -> MonthInSearch:
     last_day = reading.end_of_month(month)
-    # An import gives zeros for all its days, even those on which the customer had no pages.
+    totals = [PeriodTotal(*period, searched) for period, searched in figures.by_period(site, month, last_day).items()]
+    # An import gives zeros even for days on which the customer had no pages, or whose figures are in a total.
     daily = {
         day: searched
         for day, searched in figures.by_day(site, month, last_day).items()
-        if searched.impressions or presence.on(day) is Standing.WITH_PAGES
+        if searched.impressions or (presence.on(day) is Standing.WITH_PAGES and not _is_in(day, totals))
     }
-    totals = [PeriodTotal(*period, searched) for period, searched in figures.by_period(site, month, last_day).items()]
     inside = [total for total in totals if month <= total.first and total.last <= last_day]
-    covered = [day for day in days_of(month) if day in daily or any(first <= day <= last for first, last, _ in inside)]
+    covered = [day for day in days_of(month) if day in daily or _is_in(day, inside)]
     return MonthInSearch(
         month,
         sum([*daily.values(), *(total.searched for total in inside)], Searched()) if covered else None,
@@ -59,6 +59,10 @@ def search_month(site: int, month: date, presence: Presence) -> MonthInSearch:
         inside,
         [total for total in totals if total not in inside],
     )
+
+
+def _is_in(day: date, totals: list[PeriodTotal]) -> bool:
+    return any(total.first <= day <= total.last for total in totals)
 
 
 def compare_search(now: MonthInSearch, before: MonthInSearch, measure: str) -> Comparison | None:

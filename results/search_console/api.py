@@ -16,6 +16,7 @@ from urllib3.exceptions import HTTPError
 from common.outgoing import client_for
 from links.errors import Refusal
 
+from ..reading import days_between
 from .cells import LARGEST_FIGURE
 from .figures import Period
 from .staging import DailyRow, Staging, googles_today
@@ -52,7 +53,7 @@ def read_api(period: Period, may_have_pages: Callable[[str], bool], staging: Sta
             f"{client.account} can read no property of your sites (it can read {len(readable):,} others). "
             "In Search Console, add it to each under Settings, Users and permissions."
         )
-    empty = []
+    empty, spans = [], dict[str, Period]()
     for name in chosen:
         rows_by_day: Counter[str] = Counter()
         for rows in client.daily_rows(name, period):
@@ -63,12 +64,16 @@ def read_api(period: Period, may_have_pages: Callable[[str], bool], staging: Sta
             continue
         # Before its first row a property may not have existed, and after its last Google may not have finished.
         first, last = date.fromisoformat(min(rows_by_day)), date.fromisoformat(max(rows_by_day))
-        staging.days[name] = {str(first + timedelta(days=number)) for number in range((last - first).days + 1)}
+        staging.days[name], spans[name] = set(map(str, days_between(first, last))), (first, last)
         if full := [day for day, count in rows_by_day.items() if count >= ROWS_PER_DAY]:
             staging.warnings.append(
                 f"{name} reached Google's limit of {ROWS_PER_DAY:,} rows a day, first on {min(full)}, so smaller pages "
                 "are missing. BigQuery has them all."
             )
+    # Google has finished the days up to the last row of any property.
+    finished = days_between(period[0], max(last for _, last in spans.values())) if spans else []
+    for name, (first, last) in spans.items():
+        staging.quiet_days[name] = {day for day in finished if not first <= day <= last}
     if empty:
         staging.warnings.append(f"Properties with no figures in the period: {_some(empty)}.")
     if others := sorted(set(readable) - set(chosen)):

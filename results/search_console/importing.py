@@ -36,8 +36,10 @@ class _Import:
     def __init__(self, staging: Staging, finder: PageFinder) -> None:
         self.staging = staging
         self.days: dict[SiteHost, set[date]] = defaultdict(set)  # Those that it has daily figures for, zero or not.
+        self.quiet_days: dict[int, set[date]] = defaultdict(set)  # By site.
         for name, place in {(name, SiteHost.of(*key)) for name, *key in staging.find_pages(finder.find)}:
             self.days[place].update(map(date.fromisoformat, staging.days[name]))
+            self.quiet_days[place.site] |= staging.quiet_days[name]
         self.totals: dict[tuple[Period, SiteHost], PageFigures] = defaultdict(lambda: defaultdict(Searched))
         for period, figures in staging.totals.items():
             for url, searched in figures.items():
@@ -71,6 +73,8 @@ class _Import:
                     figures[key] += searched
             storing.store_days(str(day), figures, covered)
             self._note_stored(figures, [day])
+        for site, days in self.quiet_days.items():
+            storing.store_quiet_days(site, days)
 
     def store_totals(self) -> None:
         """Store the totals, latest period first. Of those in one import that overlap, the latest is the newer."""

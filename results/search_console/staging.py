@@ -44,6 +44,8 @@ class Staging:
     def __init__(self) -> None:
         self.totals: dict[Period, dict[str, Searched]] = defaultdict(dict)
         self.days: dict[str, set[str]] = defaultdict(set)  # The ISO days that each property has been read for.
+        # Further days, in which a property has no row although Google seems to have finished them.
+        self.quiet_days: dict[str, set[date]] = defaultdict(set)
         self.warnings: list[str] = []
         self._file = sqlite3.connect("")
         self._file.executescript(_TABLES)

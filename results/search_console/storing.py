@@ -16,6 +16,7 @@ from ..reading import end_of_month, month_of, pages_of
 from .figures import Period, Searched, touching
 
 OVERWRITE = "excluded.{column}"
+NO_HOST = -1  # No host's number is negative, so a row with this neither replaces nor outranks any other.
 
 PageFigures = dict[tuple[int, int], Searched]  # By page and host.
 
@@ -52,6 +53,16 @@ def store_days(day: str, figures: PageFigures, covered: Iterable[SiteHost] = ())
         place.rows(SearchDay).filter(day=day).delete()
     _write(SearchDay, [(day, *key, *_cells(searched)) for key, searched in figures.items()])
     _write(SearchSiteDay, [(site, day, host, *_cells(searched)) for (site, host), searched in sums.items()])
+
+
+def store_quiet_days(site: int, days: Collection[date]) -> None:
+    """Note that a site had no impression on some days, unless other figures say that it had.
+
+    Days before its first figure stay without data, because Google may not have been watching it yet.
+    """
+    stored = SearchSiteDay.objects.filter(site=site).order_by("day").values_list("day", flat=True)
+    if days and (first := stored.first()):
+        _write(SearchSiteDay, [(site, str(day), NO_HOST, *_cells(Searched())) for day in sorted(days) if day > first])
 
 
 def reopen_months(place: SiteHost, days: Collection[date], rolled_up: Collection[date]) -> set[date]:

@@ -13,7 +13,7 @@ from results.models import Kind, SavedTally, SearchTotal
 from results.report import tallies
 from results.report.months import Comparison, Series, compare, days_of, month_before
 from results.search_console.figures import Searched
-from results.search_console.storing import store_days
+from results.search_console.storing import store_days, store_quiet_days
 from shortener import writes
 from shortener.models import ShortLink, VisitCount
 from tests.links.admin.helpers import save
@@ -173,13 +173,15 @@ def test_a_search_total_is_never_split_between_months(cast, client):
     total(on(6), on(10), 100)
     with writing():
         store_days(str(on(11)), {(page, 0): Searched(5, 100, 800)})
+        store_quiet_days(cast.acme.pk, [on(13), on(14)])
+    total(on(14), on(14), 0)
     report = Read(client, cast.acme)
     assert report.tiles["Shown in Google"] == ["200", f"Nothing in {BEFORE:%B} to compare with"]
     assert (
-        "clicked on them 6 times. Their average place was 6.0, where 1 is the top. These figures cover 6 of"
+        "clicked on them 7 times. Their average place was 6.0, where 1 is the top. These figures cover 8 of"
         in report.text
     )
-    assert [row[1] for row in report.table("Day by day")[9:12]] == ["No data", "100", "No data"]
+    assert [row[1] for row in report.table("Day by day")[9:14]] == ["No data", "100", "No data", "0", "No data"]
 
 
 def test_saving_tallies_and_rolling_up_change_no_report(cast, client, monkeypatch):

@@ -12,7 +12,7 @@ from results.search_console import api, figures
 from results.search_console.staging import googles_today
 from tests.pages.helpers import ACME, GUIDE
 
-from .helpers import imported, searched, table_of, table_row
+from .helpers import export_of, imported, searched, table_of, table_row
 from .stand_in import StandIn
 
 pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.slow, pytest.mark.usefixtures("cast")]
@@ -72,12 +72,21 @@ def test_it_pages_waits_out_a_429_and_counts_overlaps_and_revisions_once(cast, g
     assert "none of your sites: sc-domain:elsewhere.example." in said
     assert "https://shop.acme.example/ (7 clicks and 70 impressions)" in said
     by_day = figures.by_day(cast.local.pk, date.min, date.max)
-    assert {day: found.clicks for day, found in by_day.items()} == {DAYS[0]: 2, DAYS[1]: 0, DAYS[2]: 2}
+    assert {day: found.clicks for day, found in by_day.items()} == dict(zip(DAYS, [2, 0, 2, 0, 0], strict=True))
 
     google.rows = {DOMAIN: [(DAYS[0], ACME, 3, 10, 2.5)], OF_GUIDE: []}
     monkeypatch.setattr(api, "ROWS_PER_DAY", 1)
     assert "reached Google's limit" in imported("--api", "--from", DAYS[0], "--to", DAYS[0])
     assert searched() == {ACME: (7, 50, 2.5), GUIDE: (4, 80, 7)}
+
+
+def test_days_beyond_a_propertys_rows_are_zeros_that_replace_nothing(cast, google, save):
+    earlier = DAYS[0] - timedelta(days=2)
+    imported(save(table_of(table_row(earlier, GUIDE, 1, 10), table_row(DAYS[3], GUIDE, 3, 10))))
+    imported("--api")
+    by_day = figures.by_day(cast.local.pk, date.min, date.max)
+    assert (min(by_day), [found.clicks for found in by_day.values()]) == (earlier, [1, 0, 2, 0, 2, 3, 0])
+    assert "Stored 5 clicks" in imported(save(export_of({GUIDE: (5, 10, 1)}, DAYS[4], DAYS[4])))
 
 
 def test_a_failure_halfway_applies_nothing_and_a_second_run_completes(google):
