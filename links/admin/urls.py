@@ -1,13 +1,11 @@
 """The link screens' routes, each with the permission that it needs, and their place in the menu."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib.admin import AdminSite
-from django.core.exceptions import PermissionDenied
-from django.http import HttpResponseBase
 from django.urls import URLPattern, path, reverse
-from django.utils.module_loading import import_string
+
+from common.lazy_views import lazy_view
 
 VIEW = "links.view_build"
 
@@ -36,21 +34,11 @@ ROUTES = [
 ]
 
 
-def _guarded(view: str, permission: str) -> Callable[..., HttpResponseBase]:
-    """Wrap a view, named as in "audit.download", so that it needs both VIEW and this permission."""
-
-    def guarded(request: Any, **arguments: Any) -> HttpResponseBase:
-        if not request.user.has_perms([VIEW, permission]):
-            raise PermissionDenied
-        # The view is imported only now, so that loading the routes loads neither SciPy nor the planner.
-        return import_string(f"links.admin.{view}")(request, **arguments)
-
-    return guarded
-
-
 def urls(site: AdminSite) -> list[URLPattern]:
     return [
-        path(f"links/{route}", site.admin_view(_guarded(view, permission)), name=f"links_{name}")
+        path(
+            f"links/{route}", site.admin_view(lazy_view(f"links.admin.{view}", VIEW, permission)), name=f"links_{name}"
+        )
         for route, name, view, permission in ROUTES
     ]
 

@@ -27,9 +27,9 @@ from results.roll_up import KEEP_DAYS
 from results.search_console.figures import touching
 
 from . import needed
+from .filling import SummaryFiller
 from .published import DatedPages, PageDater
 from .summary import DAYS, LAYOUT, Earnings, Summary, why_behind
-from .tally import Tally
 
 CUSTOMERS_AT_ONCE = 50
 PAGES_AT_ONCE = 5000
@@ -66,7 +66,7 @@ class Survey:
             pages=Counter(),
             earnings={group: Earnings.of_nothing(row_ids[group]) for group in row_ids},
         )
-        self._tally = Tally(self.summary, [*days, today], CountedDay.objects.earliest("day").day)
+        self._filler = SummaryFiller(self.summary, [*days, today], CountedDay.objects.earliest("day").day)
         self._dater = PageDater(NetworkSummary.objects.values_list("build", flat=True).first() or 0, today)
 
     def steps(self) -> Iterator[None]:
@@ -78,7 +78,7 @@ class Survey:
             for start in range(0, max(len(published), 1), PAGES_AT_ONCE):
                 end = start + PAGES_AT_ONCE
                 last = int(published.page[end]) - 1 if end < len(published) else highest
-                self._tally.add_range(lowest, last, published.take(slice(start, end)))
+                self._filler.add_range(lowest, last, published.take(slice(start, end)))
                 lowest = last + 1
                 yield
         self._finish()

@@ -1,13 +1,11 @@
 """The Results screen's routes, and its place in the menu."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib.admin import AdminSite
-from django.core.exceptions import PermissionDenied
-from django.http import HttpResponseBase
 from django.urls import URLPattern, re_path, reverse
-from django.utils.module_loading import import_string
+
+from common.lazy_views import lazy_view
 
 from ..search_console import urls as search_console
 
@@ -22,18 +20,9 @@ ROUTES = [
 ]
 
 
-def _guarded(view: str) -> Callable[..., HttpResponseBase]:
-    def guarded(request: Any, **arguments: Any) -> HttpResponseBase:
-        if not request.user.has_perm(VIEW):
-            raise PermissionDenied
-        return import_string(f"results.network.{view}")(request, **arguments)
-
-    return guarded
-
-
 def urls(site: AdminSite) -> list[URLPattern]:
     return [
-        re_path(f"^results/network/{route}$", site.admin_view(_guarded(view)), name=name)
+        re_path(f"^results/network/{route}$", site.admin_view(lazy_view(f"results.network.{view}", VIEW)), name=name)
         for route, name, view in ROUTES
     ]
 

@@ -4,7 +4,6 @@ from contextlib import closing
 from typing import Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
@@ -16,14 +15,11 @@ from ..models import SearchImport
 from . import browser, importing
 from .addresses import PageFinder
 from .staging import Staging
-from .urls import IMPORT
 
 IMPORTS_PER_PAGE = 20
 
 
 def imports(request: Any) -> HttpResponseBase:
-    if not request.user.has_perm(IMPORT):
-        raise PermissionDenied
     error = ""
     if request.method == "POST":
         try:

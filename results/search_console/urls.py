@@ -3,20 +3,16 @@
 from typing import Any
 
 from django.contrib.admin import AdminSite
-from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, reverse
+
+from common.lazy_views import lazy_view
 
 IMPORT = "results.import_search_console"
 
 
-def _imports(request: HttpRequest) -> HttpResponseBase:
-    from .screen import imports  # It loads the reports, which most commands do not need.
-
-    return imports(request)
-
-
 def urls(site: AdminSite) -> list[URLPattern]:
-    return [path("results/search-console/", site.admin_view(_imports), name="results_search_console")]
+    imports = lazy_view("results.search_console.screen.imports", IMPORT)
+    return [path("results/search-console/", site.admin_view(imports), name="results_search_console")]
 
 
 def screens(request: Any) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Adds the pages and counts of one range of page ids after another to a summary."""
 
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 from django.db.models import Sum
@@ -9,13 +9,14 @@ from links.arrays import Flags, Ints, among_sorted, distinct, find
 from links.graph import ids
 from results.dialects import Ordinal, read_columns
 from results.models import CRAWLS, NO_DIRECTORY, TAPS, FirstCrawl, Kind, PageDay, SearchDay, SearchTotal
+from results.reading import days_between
 from results.search_console.figures import touching
 
 from .published import DatedPages
 from .summary import DEADLINES, WAITS, Summary
 
 
-class Tally:
+class SummaryFiller:
     """Fills in `summary` from the counts of `days`, which end with today. Counting began on `first_counted`."""
 
     def __init__(self, summary: Summary, days: list[date], first_counted: date) -> None:
@@ -44,7 +45,7 @@ class Tally:
     def _add_clicks(self, lowest: int, highest: int) -> None:
         """Add Search Console's clicks. A period's total counts whole, even if it reaches outside the days."""
         first, last = self._days[0], self._days[-1]
-        every_day = [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
+        every_day = days_between(first, last)
         for table in (SearchDay.objects.filter(day__in=every_day), SearchTotal.objects.filter(touching(first, last))):
             clicked = table.filter(page__range=(lowest, highest), clicks__gt=0)
             self._credit("clicks", *read_columns(clicked.values_list("page").annotate(Sum("clicks")).order_by(), 2))
