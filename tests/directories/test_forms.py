@@ -6,7 +6,7 @@ from directories.models import Category, Change, Customer, Directory, Exclusion,
 from tests.directories.test_admin import NEW_CUSTOMER, edit, errors, url
 from tests.factories import CustomerFactory, KeywordFactory
 
-pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer")]
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer")]
 
 NEW_DIRECTORY = {"name": "Guide", "domain": "guide.example", "status": "active", "scope": "local", "radius_miles": 30}
 

@@ -9,7 +9,7 @@ from directories.models import Customer, Exclusion, OptOut, Pin
 from tests.factories import CustomerFactory, DirectoryFactory
 from tests.links.admin.helpers import crowd_out, follow, links_in, save, text_of
 
-pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__", transaction=True)]
 
 HELD = "/admin/directories/customer/?status=held"
 ROLES = {
@@ -143,7 +143,6 @@ def test_a_forbidden_screen_says_whom_to_ask(staff, boss):
         assert ("Back to the first screen", "/admin/") in links_in(response)
 
 
-@pytest.mark.slow
 @pytest.mark.usefixtures("troubled")
 def test_every_link_of_the_dashboard_and_of_needs_attention_opens_for_every_role(staff):
     """Screens that list further links are all opened. Of the rest, one of each form of address is enough."""

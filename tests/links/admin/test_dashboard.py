@@ -13,7 +13,7 @@ from links.pagestore import page_store
 from tests.factories import CustomerFactory, DirectoryFactory
 from tests.links.admin.helpers import follow, save, text_of
 
-pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__", transaction=True)]
 
 MISSING = "Last night’s build is missing"
 

@@ -18,7 +18,7 @@ from tests.factories import CustomerFactory, DirectoryFactory, KeywordFactory, L
 from tests.installation import ROOT, Installation
 from tests.links.admin.helpers import save, text_of
 
-pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__", transaction=True)]
 
 
 def link_screens(cast, published):
@@ -62,7 +62,6 @@ def queries_of(client, path):
     return [query["sql"] for one in captured for query in one]
 
 
-@pytest.mark.slow
 def test_queries_do_not_grow_with_the_catalogue_and_never_count_links(cast, build, boss):
     def grow(count):
         for _ in range(count):
@@ -83,7 +82,6 @@ def test_queries_do_not_grow_with_the_catalogue_and_never_count_links(cast, buil
         assert not [sql for sql in after if "COUNT(" in sql and ("links_link" in sql or "links_page" in sql)]
 
 
-@pytest.mark.slow
 @pytest.mark.only_on("sqlite")
 def test_staff_read_and_save_while_the_links_database_is_locked_for_writing(cast, build, boss, settings):
     published, links = two_builds(cast, build), connections[settings.LINKS_DATABASE]
@@ -100,7 +98,6 @@ def test_staff_read_and_save_while_the_links_database_is_locked_for_writing(cast
     assert Customer.objects.get(pk=cast.acme.pk).name == "Acme Pipes"
 
 
-@pytest.mark.slow
 def test_names_stay_text(cast, build, boss):
     for row, field in ((cast.acme, "name"), (cast.local, "name"), (cast.national, "name"), (cast.buda, "name")):
         save(row, **{field: f"<img src=x>{row.pk}"})

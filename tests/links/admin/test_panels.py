@@ -10,7 +10,7 @@ from links.plan.network import Network
 from tests.factories import CustomerFactory, DirectoryFactory, LocalityFactory
 from tests.links.admin.helpers import save, text_of
 
-pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__", transaction=True)]
 
 
 def screen(client, site):

@@ -15,7 +15,7 @@ from links.pagestore import page_store
 from links.pagestore.base import POINTER, WITHDRAWN, WITHDRAWN_STAMP, dictionary_name
 from links.pagestore.withdrawn import publish_withdrawn
 
-pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("either_store")]
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("either_store")]
 
 
 @pytest.fixture
