@@ -14,6 +14,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.log import log_response
 
 from common.unavailable import DATABASE_UNAVAILABLE, TRY_LATER_HEADERS
+from results.search_console.urls import IMPORT as IMPORT_SEARCH_CONSOLE
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,9 @@ logger = logging.getLogger(__name__)
 MAX_SEARCH_WORDS = 30
 MAX_SEARCH_LENGTH = 1_000
 SEARCH_PARAMETERS = ("q", "term")  # Of a list, and of an autocomplete field.
+
+# The permission for each route that takes an upload and is no model's screen.
+UPLOAD_PERMISSIONS = {"results_search_console": IMPORT_SEARCH_CONSOLE}
 
 
 class UploadGuard(MiddlewareMixin):
@@ -48,10 +52,12 @@ def has_large_body(request: HttpRequest) -> bool:
 
 
 def _may_upload(request: Any) -> bool:
-    """Tell whether the request is for a model's admin screen, from staff who may add to that model or edit that row."""
+    """Tell whether the request is from staff who may upload on its screen. For a model, that is to add or to edit."""
     route = request.resolver_match
     if route.namespace != "admin" or not admin.site.has_permission(request):
         return False
+    if permission := UPLOAD_PERMISSIONS.get(route.url_name):
+        return request.user.has_perm(permission)
     for model, screen in admin.site._registry.items():
         if (route.url_name or "").startswith(f"{model._meta.app_label}_{model._meta.model_name}_"):
             if route.url_name.endswith("_change"):

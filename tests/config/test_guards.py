@@ -44,6 +44,8 @@ def test_the_longest_search_allowed_runs_on_every_list(admin_client):
         (["add_customer", "change_customer"], "/admin/password_change/", False),
         (["add_customer", "change_customer"], "/admin/directories/customer/import/", True),
         (["add_shortlink"], "/admin/shortener/shortlink/import/", True),
+        (["add_customer"], "/admin/results/search-console/", False),
+        (["import_search_console"], "/admin/results/search-console/", True),
     ],
 )
 def test_an_upload_reaches_the_disk_only_if_its_sender_may_upload(
