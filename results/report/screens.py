@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
@@ -14,6 +15,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from common.unavailable import RETRY_AFTER_SECONDS, log_unavailable
 from directories.models import Customer, Site
 from links.templatetags.link_admin import form_url
 from pages.responses import expected
@@ -48,8 +50,14 @@ def staff_report(request: Any, site_id: int) -> HttpResponse:
 
 @require_safe
 def shared_report(request: HttpRequest, token: str) -> HttpResponse:
-    if customer := sharing.customer_with(token.removesuffix("/")):
-        return _report(request, customer, [])
+    try:
+        if customer := sharing.customer_with(token.removesuffix("/")):
+            return _report(request, customer, [])
+    except (DatabaseError, InterfaceError) as error:  # Django's own log of it would have the secret.
+        log_unavailable("shared reports", error)
+        response = _private_page("no_report.html", {"is_unavailable": True}, HTTPStatus.SERVICE_UNAVAILABLE)
+        response["Retry-After"] = RETRY_AFTER_SECONDS
+        return response
     return _private_page("no_report.html", {}, HTTPStatus.NOT_FOUND)  # The same whether it was revoked or never was.
 
 

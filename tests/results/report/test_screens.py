@@ -14,6 +14,7 @@ from config.demo_figures import make_up_figures
 from directories.models import Site
 from results import reading
 from results.models import Kind, MadeUpFigures, ReportLink
+from results.report import sharing
 from tests.deploy.test_metrics import scrape
 from tests.installation import ROOT
 from tests.links.admin.helpers import text_of
@@ -164,3 +165,18 @@ def test_staff_and_the_metrics_go_on_without_the_results_file(cast, admin_client
     assert "The results cannot be read just now." in text_of(screen)
     assert (figures["database_up"], figures["counts_dropped_total shortener"]) == (1, 0)
     assert "counts_dropped_total results" not in figures
+
+
+@IN_A_TRANSACTION
+def test_a_failing_database_keeps_the_link_out_of_the_log(cast, client, caplog, monkeypatch):
+    token = sharing.make_link(cast.acme.pk, "ann")[0].token
+    monkeypatch.setattr("common.unavailable._next_log", {})
+    with connections[settings.RESULTS_DATABASE].execute_wrapper(refuse_query):
+        response = client.get(f"/report/{token}", HTTP_HOST="localhost")
+    assert (response.status_code, is_private(response)) == (503, True)
+    assert "file is damaged" in caplog.text
+    assert token not in caplog.text
+
+
+def refuse_query(*query):
+    raise DatabaseError("The file is damaged.")
