@@ -69,6 +69,8 @@ def changed_urls(before: Build | None, after: Build) -> Iterator[tuple[Published
     old = _BuildPages.of(before, WITHDRAWN_FORMAT.encode({})) if before else None
     new = _BuildPages.of(after, current_document())
     for site_id in SiteState.of(after).differences(SiteState.of(before)).tolist():
+        if (present := new.dictionary.sites.get(site_id)) and not present.has_pages:
+            continue  # A listing serves no key file, so IndexNow would refuse its former pages.
         with backend_for().reading():
             old_pages, old_faces = old.indexable(site_id) if old else (NOTHING, NOTHING)
             new_pages, new_faces = new.indexable(site_id)

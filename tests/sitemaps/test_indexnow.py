@@ -109,6 +109,16 @@ def test_a_closed_branchs_pages_are_sent_when_a_build_removes_them_and_not_after
     assert page not in after_the_rollback
 
 
+def test_nothing_is_sent_for_a_host_that_has_lost_its_key_file(cast, build, service):
+    build()
+    submitted(service)
+    edit(cast.crest, hosting="listing")
+    build(force=True)
+    hosts = {url.split("/")[2] for url in submitted(service)}
+    assert "austin-guide.example" in hosts
+    assert "crest.example" not in hosts
+
+
 def test_batches_hold_ten_thousand_urls(service):
     assert indexnow.submit([(site("a"), [f"https://a.example/{n}/" for n in range(20_001)])]) == 20_001
     assert [len(post["urlList"]) for post in service.posts] == [10_000, 10_000, 1]
