@@ -74,7 +74,8 @@ def test_adding_a_customer_and_opting_it_out(page, shoot):
     row.get_by_role("link").click()
     expect(page.locator("#customer-rules")).to_contain_text("Both, all directories")
     page.click(".historylink")
-    expect(page.locator("#change-history tbody tr")).to_have_count(3)
+    expect(page.locator("#change-history tbody tr")).to_have_count(2)
+    expect(page.locator("#change-history")).to_contain_text("78701")  # As in an import, its address comes with it.
     shoot("history")
     assert Customer.objects.get(key="elm.example").categories.get().name == "plumbing"
 

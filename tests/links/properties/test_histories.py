@@ -227,7 +227,6 @@ class SimulatedInstallation:
             earlier = {url_of(page, one) for one in self.built_from.values() if page in graph_of(one)}
             for url in earlier - {urls[page]}:
                 answer = get(url)
-                event("a former address")
                 assert answer.get("Location") == urls[page] if status == 200 else answer.status_code == 410
 
     def outcome(self):

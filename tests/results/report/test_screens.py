@@ -152,7 +152,7 @@ def test_the_report_works_on_a_phone_with_no_script_and_prints(cast, build, clie
 
 
 @IN_A_TRANSACTION
-@pytest.mark.skipif(settings.RESULTS_DATABASE == "default", reason="Only on SQLite can the results fail alone.")
+@pytest.mark.only_on("sqlite")  # Elsewhere the results cannot fail alone.
 def test_staff_and_the_metrics_go_on_without_the_results_file(cast, admin_client, data_dir):
     (data_dir / "demo-catalogue").mkdir()
 
