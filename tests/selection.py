@@ -32,7 +32,9 @@ def pytest_itemcollected(item):
     fixtures = set(item.fixturenames)
     if fixtures & SLOW_FIXTURES and not item.get_closest_marker("smoke"):
         item.add_marker("slow")
-    if fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db") or item.get_closest_marker("only_on"):
+    uses_database = fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db")
+    # A browser's test is about what a page shows, and is too slow to repeat unless it asks for that itself.
+    if (uses_database and "browser" not in fixtures) or item.get_closest_marker("only_on"):
         item.add_marker("database")
 
 

@@ -16,9 +16,13 @@ def install(): pass
 @pytest.fixture
 def site(install): pass
 
+@pytest.fixture
+def browser(): pass
+
 def test_plain(): pass
 def test_plain_but_skipped(): pytest.skip("a program is missing")
 def test_commands(site): pass
+def test_screen(site, browser): pass
 
 @pytest.mark.smoke
 def test_smoke(site): pass
@@ -53,4 +57,4 @@ def test_three_runs_take_each_test_once_for_each_database_that_it_depends_on(out
     once = "--passed=passed.txt"
     assert outcomes("sqlite3", once, "-m", "not slow") == {"plain", "plain_but_skipped", "smoke", "query"}
     assert outcomes("postgresql", once, "-m", "database") == {"commands", "smoke", "query", "copy"}
-    assert outcomes("sqlite3", once) == {"plain_but_skipped", "commands"}
+    assert outcomes("sqlite3", once) == {"plain_but_skipped", "commands", "screen"}

@@ -104,6 +104,7 @@ def staff(install, browser, tmp_path):
         assert not errors
 
 
+@pytest.mark.database
 def test_a_first_day(staff):
     add_a_customer_build_and_open_its_page(staff)
     opt_it_out_and_see_the_directory_change_at_once(staff)

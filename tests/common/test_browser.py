@@ -15,6 +15,7 @@ from .filling import UPLOADS
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = [
+    pytest.mark.database,  # A double click is a race, and each database locks in its own way.
     pytest.mark.django_db(databases="__all__", transaction=True),
     pytest.mark.usefixtures("small_gazetteer"),
 ]
