@@ -99,16 +99,29 @@ def compare_counting(installation: Installation, rounds: int, seconds: int) -> N
     print_row("What counting costs", f"{1 - rates[counting] / rates[plain]:.1%} of the rate", cost)
 
 
+def finish_survey() -> None:
+    """Do now what a server does in the minutes after each build, so that it is timed as it runs all day."""
+    from results import counts
+    from results.models import CountedDay
+    from results.network.survey import survey_now
+
+    CountedDay.objects.get_or_create(day=counts.today())
+    survey_now()
+
+
 def main() -> None:
     parser = storage_options(__doc__)
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=5, help="per contender and round")
     parser.add_argument("--only-counting", action="store_true", help="measure only what counting costs")
+    parser.add_argument("--just-built", action="store_true", help="measure while the server surveys the new build")
     options = parser.parse_args()
     with fresh(options) as bench:
         print_row("Pages published", f"{first_build(bench, options.scale).result['pages']:,}")
         join(bench.installation)
+        if not options.just_built:
+            finish_survey()
         if not options.only_counting:
             compare(bench.installation, options.rounds, options.seconds)
         compare_counting(bench.installation, options.rounds, options.seconds)
