@@ -27,7 +27,7 @@ from directories.models import (
 from tests.factories import BranchFactory, CustomerFactory, DirectoryFactory, KeywordFactory, LocalityFactory
 from tests.installation import ROOT
 
-pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer")]
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer")]
 
 TABLES = ["customer", "directory", "keyword", "locality"]
 SCREENS = [*TABLES, "branch", "category", "optout", "exclusion", "pin", "change"]
@@ -289,7 +289,6 @@ def test_a_viewer_sees_sites_and_can_only_export(client, cast):
     assert dict(actions).keys() & {"export", "quit", "activate", "opt_out_both", "lift_opt_outs"} == {"export"}
 
 
-@pytest.mark.slow
 def test_no_screen_makes_more_queries_for_more_rows(admin_client, cast, panels):
     def grow():
         for _ in range(3):

@@ -15,7 +15,7 @@ from tests.directories.test_forms import NEW_DIRECTORY, add, told
 from tests.factories import CustomerFactory, KeywordFactory, LocalityFactory
 from tests.pages.helpers import get
 
-pytestmark = [pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer")]
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__"), pytest.mark.usefixtures("small_gazetteer")]
 
 US_PLACES = gazetteer.places  # The real ones, before the fixture replaces them.
 CUSTOMERS = "id,name,domain,city,state,zip,country\n"

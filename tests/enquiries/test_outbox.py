@@ -18,7 +18,7 @@ from enquiries.models import Allowance, Delivery, Enquiry
 from tests.enquiries.helpers import PAGE, post, send_all, states
 from tests.pages.helpers import ACME, HOSTILE, edit
 
-pytestmark = pytest.mark.django_db(databases="__all__")
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__")]
 
 
 def command(*arguments):

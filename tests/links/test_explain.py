@@ -20,7 +20,7 @@ from pages import reader
 from tests.factories import CustomerFactory, DirectoryFactory, LocalityFactory
 from tests.links.admin.helpers import branch_of, save
 
-pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__", transaction=True)]
 
 GUIDE_PAGE = "https://austin-guide.example/plumber/austin-tx/"
 
@@ -244,7 +244,6 @@ def test_a_question_that_cannot_be_answered_is_refused(cast, arguments, message)
         said(*arguments)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_every_explanation_agrees_with_what_the_build_stored(cast, build, settings, seed):
     draw = random.Random(seed)

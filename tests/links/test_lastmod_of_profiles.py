@@ -8,7 +8,7 @@ from tests.images import logo, photo, uploaded
 from tests.links.test_branches import after_a_night
 from tests.pages.helpers import ACME, branch_in, edit, get, listed, override
 
-pytestmark = pytest.mark.django_db(databases="__all__")
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__")]
 
 CHANGES = {
     "logo": lambda: uploaded(logo()),

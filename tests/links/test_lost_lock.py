@@ -15,7 +15,7 @@ from links.nightly.operations import refill_links, rollback_links
 from links.pagestore import values
 from tests.links.published import command_output, exported, served
 
-pytestmark = pytest.mark.django_db(databases="__all__")
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__")]
 
 
 def set_status(customer, status):

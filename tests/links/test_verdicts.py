@@ -14,7 +14,7 @@ from tests.factories import CustomerFactory, DirectoryFactory, LocalityFactory
 from tests.links.admin.helpers import branch_of, save, text_of
 from tests.links.published import command_output
 
-pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__", transaction=True)]
 
 GUIDE_PAGE = "https://austin-guide.example/plumber/austin-tx/"
 ON_GUIDE_PAGE = "Austin Guide’s page for “plumber” in Austin, TX"

@@ -14,7 +14,7 @@ from tests.links.admin.helpers import branch_of, save, text_of
 from tests.links.published import command_output
 from tests.links.test_verdicts import forms, inbound, why
 
-pytestmark = pytest.mark.django_db(databases="__all__", transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__", transaction=True)]
 
 IN_AUSTIN, IN_DALLAS = "Dune Plumbing’s branch at 1 Elm St, Austin", "Dune Plumbing’s branch in Dallas"
 

@@ -15,7 +15,7 @@ from sitemaps.pages import SiteSitemap
 from tests.pages.helpers import ACME, GUIDE, add, branch_in, crawl, edit, get, html, listed, locations
 from tests.sitemaps.test_indexnow import service, submitted  # noqa: F401
 
-pytestmark = pytest.mark.django_db(databases="__all__")
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(databases="__all__")]
 
 KEYWORDS = ("plumber", "emergency-plumber", "drain-cleaning")
 BUDA = "https://acme.example/plumber/buda-tx/"

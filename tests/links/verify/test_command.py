@@ -18,6 +18,8 @@ from links.pagestore.base import POINTER
 from links.verify import graph, run, store
 from tests.factories import CustomerFactory
 
+pytestmark = pytest.mark.slow
+
 with_database = pytest.mark.django_db(databases="__all__")
 
 
