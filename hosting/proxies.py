@@ -1,12 +1,13 @@
 """The lines that make a site's own web server pass the pages' folder on to Linkloom."""
 
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.template.loader import render_to_string
 
 from hosting.visitors import SECRET_HEADER, VISITOR_HEADER
+from links.graph.urls import host_and_folder
 
 WEB_SERVERS = {"nginx": "nginx", "apache": "Apache", "caddy": "Caddy"}  # By the name of the template.
 
@@ -34,8 +35,8 @@ class Folder(NamedTuple):
 
     @classmethod
     def at(cls, pages_url: str) -> "Folder":
-        parts = urlsplit(pages_url)
-        return cls(parts.netloc, unquote(parts.path).removesuffix("/"))
+        host, folder = host_and_folder(pages_url)
+        return cls(host, folder.removesuffix("/"))
 
 
 def default_upstream() -> Upstream:

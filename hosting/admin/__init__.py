@@ -4,10 +4,11 @@ Every command imports this module, so the screen is imported on first use.
 """
 
 from django.contrib.admin import AdminSite
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 
+from common.lazy_views import lazy_view
 from directories.admin import site_panels
 from directories.domains import is_released
 from directories.models import Site
@@ -21,22 +22,11 @@ def may_set_up(request: HttpRequest, site: Site) -> bool:
 
 
 def urls(admin_site: AdminSite) -> list[URLPattern]:
+    set_up, check_list = lazy_view("hosting.admin.set_up.set_up"), lazy_view("hosting.admin.checks.check_list")
     return [
-        path("hosting/<int:site_id>/", admin_site.admin_view(_set_up), name="hosting_set_up"),
-        path("hosting/checks/", admin_site.admin_view(_check_list), name="hosting_checks"),
+        path("hosting/<int:site_id>/", admin_site.admin_view(set_up), name="hosting_set_up"),
+        path("hosting/checks/", admin_site.admin_view(check_list), name="hosting_checks"),
     ]
-
-
-def _check_list(request: HttpRequest) -> HttpResponse:
-    from hosting.admin.checks import check_list
-
-    return check_list(request)
-
-
-def _set_up(request: HttpRequest, site_id: int) -> HttpResponse:
-    from hosting.admin.set_up import set_up
-
-    return set_up(request, site_id)
 
 
 def _panel(request: HttpRequest, site: Site) -> str:

@@ -17,7 +17,7 @@ FEWEST_FOR_PERCENT = 20  # From 2 to 3 is "1 more", and not "50% more".
 
 
 def days_of(month: date) -> list[date]:
-    return [month.replace(day=day) for day in range(1, reading.end_of_month(month).day + 1)]
+    return reading.days_between(reading.month_of(month), reading.end_of_month(month))
 
 
 def month_before(month: date) -> date:
