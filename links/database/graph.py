@@ -79,7 +79,13 @@ class StoredSites:
 
     def links(self, pages: Ints | None = None) -> LinkRows:
         """Return the link rows of these ascending pages, or of the whole sites, ordered by source and position."""
-        starts, span = (self._starts, self._span) if pages is None else (pages, 0)
+        return self._links(self._starts, self._span) if pages is None else self._links(pages, 0)
+
+    def links_in_range(self, lowest: int, highest: int) -> LinkRows:
+        """Return, in order, the link rows whose sources lie in an inclusive range of ids within one of the sites."""
+        return self._links(np.array([lowest]), highest - lowest)
+
+    def _links(self, starts: Ints, span: int) -> LinkRows:
         links = LinkRows(**self._backend.select(Link, ["source", "position", "target"], starts, span))
         if len(self.newer):
             links = links.take(~among(links.source, self.newer))
