@@ -8,7 +8,8 @@ import csv
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import Bench, Run, fresh, print_row, storage_options
+from benchmarks.measure import Bench, fresh, print_row, storage_options
+from benchmarks.timing import Run
 
 
 def import_chain(bench: Bench, options: argparse.Namespace, branches: int, night: int) -> Run:

@@ -1,40 +1,36 @@
 """What the build benchmarks share: scratch installations, and timing a whole command from outside."""
 
 import argparse
-import json
-import os
-import subprocess
+import compileall
+import math
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import psutil
 import psycopg
 
-from links.nightly.monitor import SAMPLE_SECONDS, memory_of
+from benchmarks.timing import Run, timed
 from tests.installation import ROOT, Installation
 from tests.servers import PostgresServer, RedisServer
+from tests.upgrade.deployment import RELEASE, ReleasedDeployment, ReleaseMissing, check_out_release
 
 # What an operator would set first on a machine of a few gigabytes; docs/performance.md lists them.
 POSTGRES_SETTINGS = {"shared_buffers": "1GB", "max_wal_size": "8GB"}
 
 
 @dataclass(frozen=True)
-class Run:
-    """A command that has ended: how long it took, its peak memory in bytes, and what it printed."""
+class Code:
+    """A version of Linkloom: its name in a report, its folder, and the Python that runs it."""
 
-    seconds: float
-    peak_memory: int
-    output: str
+    name: str
+    folder: Path
+    python: str
 
-    @property
-    def result(self) -> dict[str, Any]:
-        return json.loads(self.output)
+
+TODAY = Code("today's code", ROOT, sys.executable)
 
 
 @dataclass(frozen=True)
@@ -43,9 +39,11 @@ class Bench:
 
     installation: Installation
     redis: RedisServer | None
+    code: Code = TODAY
 
-    def command(self, *arguments: str | Path) -> Run:
-        return self._timed(ROOT / "manage.py", *arguments)
+    def command(self, *arguments: str | Path, memory_limit: float = math.inf) -> Run:
+        """Run a management command. Raises `OverMemoryLimit` if it passes `memory_limit` bytes."""
+        return self._timed(self.code.folder / "manage.py", *arguments, memory_limit=memory_limit)
 
     def module(self, name: str, *arguments: str | Path) -> Run:
         return self._timed("-m", name, *arguments)
@@ -60,24 +58,32 @@ class Bench:
         store = self.redis.client.info()["used_memory"] if self.redis else (folder / "pages.lmdb").stat().st_size
         return {"Database": database, "Page store": store}
 
-    def _timed(self, *arguments: str | Path) -> Run:
+    def _timed(self, *arguments: str | Path, memory_limit: float = math.inf) -> Run:
         # An installed program has its bytecode cached.
         env = {name: value for name, value in self.installation.env.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        os.sync()  # Or this command would wait for the disk to take what the one before it wrote.
-        with tempfile.TemporaryFile("w+") as output:
-            started, peak = time.perf_counter(), 0
-            process = subprocess.Popen([sys.executable, *arguments], stdout=output, env=env, cwd=ROOT)
-            while True:
-                try:
-                    process.wait(SAMPLE_SECONDS)
-                    break
-                except subprocess.TimeoutExpired:
-                    peak = max(peak, memory_of(psutil.Process(process.pid)))
-            seconds = time.perf_counter() - started
-            if process.returncode:
-                raise SystemExit(f"{arguments} failed")
-            output.seek(0)
-            return Run(seconds, peak, output.read())
+        return timed([self.code.python, *arguments], env, self.code.folder, memory_limit)
+
+
+@contextmanager
+def released() -> Iterator[Code]:
+    """Yield the first release's code, taken from git's history, for `fresh` to install."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            check_out_release(Path(folder))
+        except ReleaseMissing as missing:
+            raise SystemExit(
+                f"Cannot measure {RELEASE}: {missing}. Run this in a full clone (`git fetch --unshallow` "
+                "completes a shallow one), or pass --no-release to measure today's code alone."
+            ) from None
+        compileall.compile_dir(folder, quiet=1)  # Or its first commands would be charged with compiling.
+        yield Code(RELEASE, Path(folder), ReleasedDeployment.python)
+
+
+def add_release_option(parser: argparse.ArgumentParser, *, default: bool) -> None:
+    """Add --release and --no-release, which say whether to measure the first release beside today's code."""
+    parser.add_argument(
+        "--release", action=argparse.BooleanOptionalAction, default=default, help=f"measure commit {RELEASE} too"
+    )
 
 
 def storage_options(description: str | None) -> argparse.ArgumentParser:
@@ -88,8 +94,8 @@ def storage_options(description: str | None) -> argparse.ArgumentParser:
 
 
 @contextmanager
-def fresh(options: argparse.Namespace) -> Iterator[Bench]:
-    """Yield a migrated installation on servers of its own."""
+def fresh(options: argparse.Namespace, code: Code = TODAY) -> Iterator[Bench]:
+    """Yield a migrated installation of this code, on servers of its own."""
     with ExitStack() as stack:
         variables, redis = {}, None
         if options.store == "redis":
@@ -97,7 +103,7 @@ def fresh(options: argparse.Namespace) -> Iterator[Bench]:
             variables["REDIS_URL"] = redis.url
         if options.database == "postgres":
             variables["DATABASE_URL"] = stack.enter_context(PostgresServer(**POSTGRES_SETTINGS)).new_database()
-        bench = Bench(Installation(stack.enter_context(tempfile.TemporaryDirectory()), **variables), redis)
+        bench = Bench(Installation(stack.enter_context(tempfile.TemporaryDirectory()), **variables), redis, code)
         bench.command("migrate")
         yield bench
 
