@@ -16,7 +16,6 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-import numpy as np
 from django.core.signals import setting_changed
 from django.utils import timezone
 
@@ -26,14 +25,21 @@ from links.graph.dictionary import Dictionary, PublishedSite
 from links.graph.resolver import Resolution, resolve, resolve_inside
 from links.graph.snapshot import Snapshot
 from links.pagestore import page_store
-from links.pagestore.base import POINTER, WITHDRAWN, WITHDRAWN_STAMP, PageStore, StoreReading, dictionary_name
+from links.pagestore.base import (
+    POINTER,
+    RECORDS_AT_ONCE,
+    WITHDRAWN,
+    WITHDRAWN_STAMP,
+    PageStore,
+    StoreReading,
+    dictionary_name,
+)
 from links.pagestore.missing import note_missing
 from links.pagestore.values import targets_at
 from links.pagestore.withdrawn import WithdrawnFromBuild
 from pages.edition import Edition, PageLinks
 from pages.origins import origin_named
 
-NO_PAGE = 0  # No page has this id. It is read only to learn which edition is current.
 ATTEMPTS = 20  # A read is repeated only when a build is published, or a withdrawal saved, in the middle of it.
 OK, NOT_FOUND, GONE = HTTPStatus.OK, HTTPStatus.NOT_FOUND, HTTPStatus.GONE
 
@@ -103,11 +109,17 @@ def current_edition() -> Edition:
 
 def stored_targets(edition: Edition, pages: Sequence[int]) -> list[tuple[int, ...] | None]:
     """Return the targets that the edition's build stored for each page, or None where it has no such page."""
-    store = _connection().store
-    values = store.get_pages(np.array(pages, np.int64))
-    if store.get(POINTER) == [None]:  # The store was emptied, so a missing record does not mean a missing page.
-        raise NothingPublished
-    return [targets_at(value, edition.build) for value in values]
+    return [targets_at(value, edition.build) for value in _records(pages)]
+
+
+def _records(pages: Sequence[int]) -> list[bytes | None]:
+    store, values = _connection().store, []
+    for first in range(0, len(pages), RECORDS_AT_ONCE):
+        reading = store.read(*pages[first : first + RECORDS_AT_ONCE])
+        if not reading.pointer:  # The store was emptied, so a missing record does not mean a missing page.
+            raise NothingPublished
+        values += reading.values
+    return values
 
 
 def _answer(locate: Callable[[Edition], Resolution]) -> Answer:
@@ -117,12 +129,12 @@ def _answer(locate: Callable[[Edition], Resolution]) -> Answer:
     whether that edition is still current. If it is not, the new one is loaded and the page is looked up again.
     """
     connection = _connection()
-    edition = connection.edition or connection.load(connection.store.read(NO_PAGE))
+    edition = connection.edition or connection.load(connection.store.read())
     for _ in range(ATTEMPTS):
         site, page, _ = locate(edition)
-        reading = connection.store.read(page or NO_PAGE)
+        reading = connection.store.read(page) if page else connection.store.read()
         if _is_current(reading, edition):
-            return _interpret(edition, site, page, reading.value)
+            return _interpret(edition, site, page, reading.values[0] if page else None)
         edition = connection.load(reading)
     raise StoreUnavailable("The page store changed throughout the read.")
 

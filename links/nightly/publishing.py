@@ -35,6 +35,8 @@ from links.signals import pointer_moved
 logger = logging.getLogger(__name__)
 
 TRIM_AT_ONCE = 100_000
+# This much of a record holds a whole pointer, or a dictionary's format: zlib's tables before that take under 600 bytes.
+START_BYTES = 1024
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,9 @@ def store_is_current(pointer: Pointer) -> bool:
     if not pointer.published:
         return True
     names = [dictionary_name(build) for build in (pointer.published_id, pointer.previous_id) if build]
-    store_pointer, *dictionaries = page_store().get(POINTER, *names)
+    store_pointer, *dictionaries = page_store().get_starts(START_BYTES, POINTER, *names)
     for dictionary in dictionaries:
-        refuse_newer_snapshot(dictionary or b"")
+        refuse_newer_snapshot(dictionary)
     return store_pointer == pointer_value(pointer.published) and all(dictionaries)
 
 

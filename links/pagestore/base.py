@@ -1,8 +1,8 @@
 """What a page store must offer.
 
 A store holds records: one for each page, found by the page's id, and others that are found by name. Every method
-raises `StoreUnavailable` when the store cannot answer. `read`, `get`, `mark` and `clear` raise `NewerFormat` when
-a newer release wrote the records, and all work on a store begins with one of those.
+raises `StoreUnavailable` when the store cannot answer. `read`, `get`, `get_starts`, `mark` and `clear` raise
+`NewerFormat` when a newer release wrote the records, and all work on a store begins with one of those.
 """
 
 import secrets
@@ -26,6 +26,8 @@ MARK = "mark"  # A random token, written before any page. While it is there, the
 NEWEST = "newest"  # The highest build whose versions the page records may hold.
 CONTENT_PREFIX = "content:"  # Then the digest of a long text or an image. See `links.graph.content`.
 
+RECORDS_AT_ONCE = 2000  # Redis runs one command at a time, and this many keep readers waiting about 2 ms.
+
 
 def dictionary_name(build: int) -> str:
     """Return the name of the record that holds a build's snapshot."""
@@ -48,7 +50,7 @@ class StoreReading(NamedTuple):
 
     pointer: bytes | None
     withdrawn_stamp: bytes | None
-    value: bytes | None  # The page's record.
+    values: list[bytes | None]  # The pages' records.
 
 
 class StoreEmptied(StoreUnavailable):
@@ -62,8 +64,8 @@ class StoreEmptied(StoreUnavailable):
 
 class PageStore(ABC):
     @abstractmethod
-    def read(self, page: int) -> StoreReading:
-        """Fetch the pointer, the withdrawn stamp and one page's record, in one round trip."""
+    def read(self, *pages: int) -> StoreReading:
+        """Fetch the pointer, the withdrawn stamp and up to `RECORDS_AT_ONCE` pages' records, in one round trip."""
 
     @abstractmethod
     def get_pages(self, pages: Ints) -> list[bytes | None]:
@@ -98,6 +100,16 @@ class PageStore(ABC):
     @abstractmethod
     def _get_unchecked(self, *names: str) -> list[bytes | None]:
         """Fetch named records, all as of one instant, whatever the store's format."""
+
+    def get_starts(self, length: int, *names: str) -> list[bytes]:
+        """Fetch the first `length` bytes of named records, all as of one instant. A missing record reads as empty."""
+        format_number, *starts = self._get_starts_unchecked(length, FORMAT_NUMBER, *names)
+        refuse_newer_records(format_number)
+        return starts
+
+    @abstractmethod
+    def _get_starts_unchecked(self, length: int, *names: str) -> list[bytes]:
+        """Do as `get_starts` does, whatever the store's format."""
 
     @abstractmethod
     def put(self, records: Mapping[str, bytes]) -> None:

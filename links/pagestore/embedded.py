@@ -84,18 +84,20 @@ class EmbeddedStore(PageStore):
             _open.pop(self.path)[0].close()
 
     @contextmanager
-    def _transaction(self, write: bool = False) -> Iterator[Any]:
+    def _transaction(self, write: bool = False, buffers: bool = False) -> Iterator[Any]:
+        """With `buffers`, records are not copied, and can be read only until the transaction ends."""
         try:
-            with self._environment().begin(write=write) as transaction:
+            with self._environment().begin(write=write, buffers=buffers) as transaction:
                 yield transaction
         except (lmdb.Error, OSError) as error:
             raise StoreUnavailable(f"The page store {self.path} cannot be used: {error}") from error
 
-    def read(self, page: int) -> StoreReading:
+    def read(self, *pages: int) -> StoreReading:
         with self._transaction() as transaction:
             get = transaction.get
             refuse_newer_records(get(_lmdb_key_of(FORMAT_NUMBER)))
-            return StoreReading(get(_lmdb_key_of(POINTER)), get(_lmdb_key_of(WITHDRAWN_STAMP)), get(page.to_bytes(8)))
+            values = [get(page.to_bytes(8)) for page in pages]
+            return StoreReading(get(_lmdb_key_of(POINTER)), get(_lmdb_key_of(WITHDRAWN_STAMP)), values)
 
     def get_pages(self, pages: Ints) -> list[bytes | None]:
         with self._transaction() as transaction:
@@ -127,6 +129,10 @@ class EmbeddedStore(PageStore):
     def _get_unchecked(self, *names: str) -> list[bytes | None]:
         with self._transaction() as transaction:
             return [transaction.get(_lmdb_key_of(name)) for name in names]
+
+    def _get_starts_unchecked(self, length: int, *names: str) -> list[bytes]:
+        with self._transaction(buffers=True) as transaction:
+            return [bytes(transaction.get(_lmdb_key_of(name), b"")[:length]) for name in names]
 
     def put(self, records: Mapping[str, bytes]) -> None:
         with self._transaction(write=True) as transaction:

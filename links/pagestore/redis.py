@@ -25,6 +25,7 @@ from links.pagestore.base import (
     FORMAT_NUMBER,
     MARK,
     POINTER,
+    RECORDS_AT_ONCE,
     WITHDRAWN_STAMP,
     PageStore,
     StoreEmptied,
@@ -37,8 +38,8 @@ logger = logging.getLogger(__name__)
 
 PREFIX = "linkloom:"
 PAGE_PREFIX = PREFIX + "p:"  # Then the page id, as 16 hex digits.
-READ_WITH_EVERY_PAGE = (PREFIX + FORMAT_NUMBER, PREFIX + POINTER, PREFIX + WITHDRAWN_STAMP)
-RECORDS_AT_ONCE = 2000  # Redis runs one command at a time, and this many keep readers waiting about 2 ms.
+_PAGE_KEY = PAGE_PREFIX.encode() + b"%016x"
+READ_WITH_EVERY_PAGE = tuple((PREFIX + name).encode() for name in (FORMAT_NUMBER, POINTER, WITHDRAWN_STAMP))
 READ_SECONDS = 2  # The time limit on a page view's read. The settings have the limit on every other call.
 
 NO_CLUSTER = (
@@ -100,11 +101,11 @@ class RedisStore(PageStore):
         self._pool = self.client.connection_pool
         self._idle: dict[int, list[Any]] = defaultdict(list)  # By process id: a fork must not share a socket.
 
-    def read(self, page: int) -> StoreReading:
-        command = (b"MGET", *READ_WITH_EVERY_PAGE, f"{PAGE_PREFIX}{page:016x}")
-        format_number, pointer, stamp, value = self._read_for_page_view(command)
+    def read(self, *pages: int) -> StoreReading:
+        command = (b"MGET", *READ_WITH_EVERY_PAGE, *[_PAGE_KEY % page for page in pages])
+        format_number, pointer, stamp, *values = self._read_for_page_view(command)
         refuse_newer_records(format_number)
-        return StoreReading(pointer, stamp, value)
+        return StoreReading(pointer, stamp, values)
 
     def read_content(self, digest: str) -> bytes | None:
         return self._read_for_page_view((b"GET", PREFIX + content_name(digest)))
@@ -194,6 +195,12 @@ class RedisStore(PageStore):
     def _get_unchecked(self, *names: str) -> list[bytes | None]:
         with self._as_refusals():
             return self.client.mget([PREFIX + name for name in names])
+
+    def _get_starts_unchecked(self, length: int, *names: str) -> list[bytes]:
+        with self._as_refusals(), self.client.pipeline() as transaction:
+            for name in names:
+                transaction.getrange(PREFIX + name, 0, length - 1)
+            return transaction.execute()
 
     def put(self, records: Mapping[str, bytes]) -> None:
         with self._as_refusals():

@@ -36,11 +36,17 @@ def test_content_records_are_found_among_the_others(store):
 
 
 def test_one_read_gives_the_pointer_the_stamp_and_the_page(store):
-    assert store.read(7) == (None, None, None)
+    assert store.read(7) == (None, None, [None])
     store.put_pages(np.array([7]), [b"links"])
     store.put({WITHDRAWN_STAMP: b"stamp"})
     store.flip(b"3", store.mark())
-    assert store.read(7) == (b"3", b"stamp", b"links")
+    assert store.read(7) == (b"3", b"stamp", [b"links"])
+    assert (store.read(8, 7).values, store.read()) == ([None, b"links"], (b"3", b"stamp", []))
+
+
+def test_the_starts_of_records_are_read_without_the_rest(store):
+    store.put({"long": b"\x00\xffabcdef", "short": b"a"})
+    assert store.get_starts(4, "long", "missing", "short") == [b"\x00\xffab", b"", b"a"]
 
 
 def test_the_pointer_does_not_move_onto_a_store_that_lost_records(store):
@@ -49,7 +55,7 @@ def test_the_pointer_does_not_move_onto_a_store_that_lost_records(store):
     store.clear()
     with pytest.raises(StoreEmptied):
         store.flip(b"3", mark)
-    assert store.read(7) == (None, None, None)
+    assert store.read(7) == (None, None, [None])
 
 
 def test_redis_keys_never_expire_and_other_keys_are_left_alone(use_redis):
