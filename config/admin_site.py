@@ -7,13 +7,14 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import admin
-from django.contrib.admin.apps import AdminConfig
+from django.contrib.admin.apps import SimpleAdminConfig
 from django.core import checks
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, reverse
 
 from common.model_admin import merging_admin
+from config.cli import is_nightly_command
 
 APP_ORDER = ["directories", "enquiries", "links", "results", "shortener", "apis", "auth"]
 FIRST_SCREENS = [
@@ -105,11 +106,13 @@ class LinkloomAdminSite(admin.AdminSite):
         return super().index(request, {**context, **(extra_context or {})})
 
 
-class LinkloomAdminConfig(AdminConfig):
+class LinkloomAdminConfig(SimpleAdminConfig):
     default_site = "config.admin_site.LinkloomAdminSite"
 
     def ready(self) -> None:
         super().ready()
+        if not is_nightly_command():  # Those show no screen. If one names a screen's address, `config.urls` loads them.
+            admin.autodiscover()
         checks.register(check_proxy, checks.Tags.security)
         checks.register(check_mail, checks.Tags.security, deploy=True)
 

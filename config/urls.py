@@ -16,6 +16,8 @@ from . import (
 )
 from .metrics import metrics
 
+admin.autodiscover()  # A night's commands start without the screens.
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("api/v1/links", api.links, name="links-api"),
