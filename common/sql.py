@@ -1,4 +1,4 @@
-"""Writes many rows without a model instance for each, and limits a query, in ways that work on every database.
+"""Reads and writes many rows without a model instance for each, and limits a query, on every database.
 
 Use these in place of `cursor.executemany`. SQL Server's driver gives a whole column the type of one of its values,
 so it sends "寿司" as "??" beside a longer ASCII name, and crashes on an int among floats. It types each parameter of a
@@ -6,6 +6,7 @@ single `execute` rightly, so there the rows go many to a statement. Other databa
 """
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -13,6 +14,7 @@ from django.db.models import Model, QuerySet
 
 SQLRow = Sequence[Any]  # Values that the driver takes as they are.
 
+ROWS_A_FETCH = 500  # Few enough to stay in the processor's cache while they are turned into columns.
 SQL_SERVER_PARAMETERS = 2_000  # A statement may have 2,100, and the driver adds some of its own.
 SQL_SERVER_ROWS = 1_000  # The most that an INSERT may list, and too few for it to lock the whole table.
 
@@ -22,6 +24,33 @@ class BulkStatement(NamedTuple):
 
     for_one_row: str  # Has a `%s` for each value.
     for_sql_server: str  # Has `{rows}` after a VALUES.
+
+
+def read_columns(rows: QuerySet, *names: str) -> dict[str, list[Any]]:
+    """Return what `rows.values(*names)` would, column by column. With no names, return all the model's columns.
+
+    Django converts flags and JSON cell by cell, which takes longer than the query. This converts each distinct value
+    once, so rows with equal JSON share one list or dictionary, and nobody may change it in place.
+    """
+    names = names or tuple(field.attname for field in rows.model._meta.concrete_fields)
+    compiler: Any = rows.values_list(*names).query.get_compiler(rows.db)
+    columns: list[list[Any]] = [[] for _ in names]
+    for batch in compiler.execute_sql(chunk_size=ROWS_A_FETCH):
+        for column, values in zip(columns, zip(*batch, strict=True), strict=True):
+            column.extend(values)
+    selected = [expression for expression, *_ in compiler.select]
+    for position, (converters, expression) in compiler.get_converters(selected).items():
+        converted = {value: value for value in set(columns[position])}
+        for convert in converters:
+            converted = {raw: convert(value, expression, compiler.connection) for raw, value in converted.items()}
+        columns[position] = list(map(converted.__getitem__, columns[position]))
+    return dict(zip(names, columns, strict=True))
+
+
+def read_rows(rows: QuerySet, *names: str) -> list[dict[str, Any]]:
+    """Return what `rows.values(*names)` would, as quickly as `read_columns` and with the same sharing."""
+    columns = read_columns(rows, *names)
+    return list(map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True))))
 
 
 def insert_rows(model: type[Model], columns: Sequence[str], rows: Sequence[SQLRow]) -> None:

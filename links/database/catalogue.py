@@ -3,15 +3,16 @@
 import hashlib
 import inspect
 from dataclasses import fields
-from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from common.sql import read_columns
 from directories import models
 from links import plan
 from links.database.backends import backend_for
@@ -19,6 +20,7 @@ from links.database.content import BuildContent
 from links.database.profiles import read_profiles
 from links.database.texts import read_texts
 from links.graph import snapshot as tables
+from links.graph.formats import Table, decode_table
 from links.graph.snapshot import Snapshot, from_rows
 from links.pagestore.withdrawn import exclusions
 from links.plan.rules import load_rule
@@ -55,23 +57,14 @@ def take_snapshot(
             text_links=text_links,
             named_localities=named_localities,
             keywords=_keywords(keywords),
-            localities=from_rows(
-                tables.Localities,
-                models.Locality.objects.filter(localities)
-                .order_by("id")
-                .values_list(*(column.name for column in fields(tables.Localities))),
-            ),
-            site_categories=from_rows(
-                tables.SiteCategories,
-                sorted(models.Site.categories.through.objects.filter(of_sites).values_list("site", "category")),
-            ),
-            named_keywords=from_rows(
-                tables.NamedKeywords,
-                sorted(models.Site.keywords.through.objects.filter(of_sites).values_list("site", "keyword")),
+            localities=_read_table(tables.Localities, models.Locality.objects.filter(localities).order_by("id")),
+            site_categories=_read_pairs(tables.SiteCategories, models.Site.categories.through.objects.filter(of_sites)),
+            named_keywords=_read_pairs(
+                tables.NamedKeywords, models.Site.keywords.through.objects.filter(of_sites), customer="site"
             ),
             opt_outs=from_rows(tables.OptOuts, _opt_outs()),
             exclusions=from_rows(tables.Exclusions, exclusions()),
-            pins=from_rows(tables.Pins, sorted(models.Pin.objects.values_list("customer", "directory"))),
+            pins=_read_pairs(tables.Pins, models.Pin.objects.all()),
             former_domains=from_rows(
                 tables.FormerDomains, sorted(models.FormerDomain.objects.values_list("domain", "site"))
             ),
@@ -83,6 +76,20 @@ def take_snapshot(
                 sorted(models.FormerSlug.objects.values_list("slug", _id_or_zero("keyword"), _id_or_zero("locality"))),
             ),
         )
+
+
+def _read_table(table: type[Table], rows: QuerySet, **field_names: str) -> Table:
+    """Read each of a table's columns from the model's field of the same name, unless `field_names` gives another."""
+    names = {column.name: field_names.get(column.name, column.name) for column in fields(table)}
+    stored = read_columns(rows, *names.values())
+    return decode_table(table, {name: stored[field_name] for name, field_name in names.items()})
+
+
+def _read_pairs(table: type[Table], rows: QuerySet, **field_names: str) -> Table:
+    """Read a table of two row ids, as `_read_table` does, and sort it."""
+    pairs = _read_table(table, rows, **field_names)
+    first, second = pairs.columns().values()
+    return pairs.take(np.lexsort((second, first)))
 
 
 def _id_or_zero(foreign_key: str) -> Coalesce:
@@ -108,26 +115,24 @@ def _options() -> tables.PlanOptions:
 
 def _sites(wanted: Q, branches: tables.Branches) -> tables.Sites:
     copied = ["id", "key", "name", "domain", "latitude", "longitude", "country", "weight", "rel", "noindex"]
-    copied.append("pages_url")
+    copied += ["pages_url", "noindex_without_text"]
     rows = models.Site.objects.filter(wanted).order_by("id")
-    sites = list(rows.values(*copied, "noindex_without_text", "hosting", "kind", "scope", "status", "radius_miles"))
-    for site in sites:
-        site["is_directory"] = site["kind"] == "directory"
-        site["is_national"] = site["is_directory"] and site["scope"] == "national"
-        site["active"] = site["status"] == "active"
-        site["has_pages"] = site["hosting"] == "pages"
-        site["miles"] = site["radius_miles"]
-        site["address"] = site["city"] = site["state"] = site["zip"] = ""
-    in_column_order = itemgetter(*(column.name for column in fields(tables.Sites)))
-    return tables.placed_at_sole_branches(from_rows(tables.Sites, map(in_column_order, sites)), branches)
+    sites = read_columns(rows, *copied, "hosting", "kind", "scope", "status", "radius_miles")
+    sites["is_directory"] = [kind == "directory" for kind in sites["kind"]]
+    kinds_and_scopes = zip(sites["kind"], sites["scope"], strict=True)
+    sites["is_national"] = [kind == "directory" and scope == "national" for kind, scope in kinds_and_scopes]
+    sites["active"] = [status == "active" for status in sites["status"]]
+    sites["has_pages"] = [hosting == "pages" for hosting in sites["hosting"]]
+    sites["miles"] = sites["radius_miles"]
+    sites["address"] = sites["city"] = sites["state"] = sites["zip"] = [""] * len(sites["id"])
+    return tables.placed_at_sole_branches(decode_table(tables.Sites, sites), branches)
 
 
 def read_branches(rows: QuerySet) -> tuple[tables.Branches, tables.NamedLocalities]:
     """Read some branches, and the localities that they name."""
-    names = ["service_miles" if column.name == "miles" else column.name for column in fields(tables.Branches)]
-    named = models.Branch.localities.through.objects.filter(branch__in=rows).values_list("branch", "locality")
-    branches = from_rows(tables.Branches, rows.order_by("id").values_list(*names))
-    return branches, from_rows(tables.NamedLocalities, sorted(named))
+    named = models.Branch.localities.through.objects.filter(branch__in=rows)
+    branches = _read_table(tables.Branches, rows.order_by("id"), miles="service_miles")
+    return branches, _read_pairs(tables.NamedLocalities, named)
 
 
 def _keywords(wanted: Q) -> tables.Keywords:

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db.models import Q
 
 from common.markdown import linked_hosts
+from common.sql import read_rows
 from directories.models import Site, StoredImage
 from directories.profiles.images import LOGO_SIDE
 from directories.stored_images import UPLOAD, is_upload
@@ -27,27 +28,31 @@ _PLAIN_HOST = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*")
 def read_profiles(wanted: Q, content: BuildContent) -> Profiles:
     """Return the profiles of the wanted sites, and add the records that they name to `content`."""
     sites = []
-    for site in Site.objects.filter(wanted).order_by("id").values("id", "status", *_FIELDS):
-        if site["status"] != Site.Status.ACTIVE:
+    for site in read_rows(Site.objects.filter(wanted).order_by("id"), "id", "status", *_FIELDS):
+        if site["status"] != "active":
             site |= _ONLY_WHILE_ACTIVE
-        if any(site[name] for name in _FIELDS):
+        if any(map(site.get, _FIELDS)):
             sites.append(site)
     images = _Images((reference for site in sites for reference in (site["logo"], *site["photos"])), content)
     site_ids = site_id_by_domain() if any("://" in site["about"] for site in sites) else {}
-    for site in sites:
-        site["plain_links"] = _links_to_other_sites(site["about"], other_sites_than(site["id"], site_ids))
-    return from_rows(Profiles, (_row(site, images, content) for site in sites))
+    return from_rows(Profiles, (_row(site, images, site_ids, content) for site in sites))
 
 
-def _links_to_other_sites(about: str, is_other_site: Callable[[str], bool]) -> str:
-    """Return the hosts of other sites that a text links to, between spaces."""
+def _links_to_other_sites(site_id: int, about: str, site_ids: Mapping[str, int]) -> str:
+    """Return the hosts of other sites that a site's text links to, between spaces."""
+    hosts = _HOST.findall(about)
+    if not hosts:
+        return ""
+    is_other_site = other_sites_than(site_id, site_ids)
     # Parsing every text that has a link would take most of a quiet night, so first look for a reason to.
-    if all(_PLAIN_HOST.fullmatch(host) and not is_other_site(host) for host in _HOST.findall(about)):
+    if all(_PLAIN_HOST.fullmatch(host) and not is_other_site(host) for host in hosts):
         return ""
     return " ".join(filter(is_other_site, linked_hosts(about)))
 
 
-def _row(site: dict[str, Any], images: "_Images", content: BuildContent) -> tuple[Any, ...]:
+def _row(
+    site: dict[str, Any], images: "_Images", site_ids: Mapping[str, int], content: BuildContent
+) -> tuple[Any, ...]:
     photos = [sizes for sizes in map(images.photo, site["photos"]) if sizes]
     return (
         site["id"],
@@ -59,7 +64,7 @@ def _row(site: dict[str, Any], images: "_Images", content: BuildContent) -> tupl
         content.add(site["about"].encode()) if site["about"] else "",
         content.add(encode_photos(photos)) if photos else "",
         content.add(encode_extra(site["extra"])) if site["extra"] else "",
-        site["plain_links"],
+        _links_to_other_sites(site["id"], site["about"], site_ids),
     )
 
 

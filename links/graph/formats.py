@@ -6,11 +6,14 @@ docs/architecture.md says how to change one.
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 import numpy as np
+import orjson
+from numpy.typing import NDArray
 
 from links.arrays import Columns, Flags, Floats, Ints, Texts
 from links.errors import NewerFormat
@@ -56,7 +59,11 @@ class Format:
 
     def encode(self, document: Document) -> bytes:
         """Return the document as JSON. Its number comes first, where it can be read without parsing the rest."""
-        return json.dumps({"format": self.number, **document}, separators=(",", ":")).encode()
+        return b"".join(self.encode_in_pieces(document))
+
+    def encode_in_pieces(self, document: Document) -> Iterator[bytes]:
+        """Yield what `encode` returns, a little at a time. A table is written as an object of its columns."""
+        return _object({"format": self.number, **document})
 
     def decode(self, encoded: bytes) -> Document:
         """Parse a document and upgrade it to this release's format. One with no number is in format 1."""
@@ -69,6 +76,38 @@ class Format:
             if upgrade := self.upgrades.get(number):
                 upgrade(document)
         return document
+
+
+def _to_json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def _object(parts: Mapping[str, Any]) -> Iterator[bytes]:
+    yield b"{"
+    for position, (name, part) in enumerate(parts.items()):
+        yield (b"," if position else b"") + _to_json(name) + b":"
+        if isinstance(part, Columns):
+            yield from _object(part.columns())
+        else:
+            yield _column(part) if isinstance(part, np.ndarray) else _to_json(part)
+    yield b"}"
+
+
+def _column(column: NDArray[Any]) -> bytes:
+    """Return a column in the very bytes that `json` writes, because stored digests were taken of those.
+
+    orjson is several times quicker. It differs in NaN, in exponents, and in leaving characters beyond "~" unescaped.
+    """
+    values = column.tolist()
+    if column.dtype.kind == "f":
+        size = np.abs(column)
+        has_exponent = np.any(((size > 0) & (size < 1e-4)) | (size >= 1e16))  # Infinity counts too.
+        return _to_json(values) if has_exponent else orjson.dumps(values).replace(b"null", b"NaN")
+    with suppress(orjson.JSONEncodeError):  # It refuses half of a surrogate pair.
+        encoded = orjson.dumps(values)
+        if encoded.isascii() and b"\x7f" not in encoded:
+            return encoded
+    return _to_json(values)
 
 
 def if_absent(default: object) -> dict[str, object]:

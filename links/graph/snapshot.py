@@ -15,7 +15,7 @@ import numpy as np
 
 from links.arrays import Columns, Flags, Floats, Ints, Texts, find
 from links.graph import ids
-from links.graph.formats import HEAD_BYTES, Document, Format, Table, decode_table, encode_table, if_absent
+from links.graph.formats import HEAD_BYTES, Document, Format, Table, decode_table, if_absent
 
 # The columns that `Sites` and `Branches` both have, and that say where a site or a branch is.
 PLACE_COLUMNS = ("address", "city", "state", "zip", "latitude", "longitude", "miles", "country")
@@ -339,8 +339,10 @@ class Snapshot:
 
     def to_json(self) -> bytes:
         """Return the snapshot as a document in this release's format."""
-        tables = {name: encode_table(getattr(self, name)) for name in self._table_types()}
-        return FORMAT.encode({"options": asdict(self.options), **tables})
+        return FORMAT.encode(self._document())
+
+    def _document(self) -> Document:
+        return {"options": asdict(self.options), **{name: getattr(self, name) for name in self._table_types()}}
 
     def digest(self) -> str:
         """Return a hash that is equal for equal catalogues and options, whichever format they were read from."""
@@ -350,7 +352,10 @@ class Snapshot:
             chain_localities=from_rows(ChainLocalities, []),
             full_lists=from_rows(FullListsRecord, []),
         )
-        return hashlib.sha256(as_taken.to_json()).hexdigest()
+        digest = hashlib.sha256()
+        for piece in FORMAT.encode_in_pieces(as_taken._document()):
+            digest.update(piece)
+        return digest.hexdigest()
 
     @classmethod
     def unpack(cls, packed: bytes | memoryview) -> Self:

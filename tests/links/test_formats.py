@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 from django.core.management import CommandError
 from django.urls import reverse
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from directories.models import Customer, OptOut, Switches
 from links import plan
-from links.arrays import Columns, Flags, Ints, Texts
+from links.arrays import Columns, Flags, Floats, Ints, Texts
 from links.database.catalogue import take_snapshot
 from links.graph import snapshot
 from links.graph.formats import Format, decode_table, if_absent
@@ -346,3 +348,41 @@ def test_a_screen_that_needs_a_newer_snapshot_answers_503_and_mails_nobody(two_b
     assert (response.status_code, f"{name} is in format 99" in response.text) == (503, True)
     assert [line.levelname for line in caplog.records if "format 99" in line.getMessage()] == ["WARNING"]
     assert "ERROR" not in [line.levelname for line in caplog.records]
+
+
+@dataclass(frozen=True, eq=False)
+class Mixed(Columns):
+    number: Ints
+    measure: Floats
+    flag: Flags
+    text: Texts
+
+
+EDGES = [0.0, -0.0, 1e-4, 9.999e-5, 1e16, 9999999999999998.0, 0.1 + 0.2, float("nan"), float("-inf"), 5e-324]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(-(2**63), 2**63 - 1),
+            st.floats() | st.floats(-180, 180) | st.sampled_from(EDGES),
+            st.booleans(),
+            st.text(st.characters(max_codepoint=127)) | st.sampled_from(["null", "é", "\ud800", "\x7f", "</", "😀"]),
+        ),
+        max_size=3,
+    )
+)
+@example([(1, edge, True, "a") for edge in EDGES[:3]])
+@example([(1, 9.999e-5, True, "\x7f")])
+@example([(1, 1e16, True, "\ud800")])
+@example([(1, float("nan"), True, 'null "\\/\b\x00\x1f')])
+def test_a_table_is_written_in_the_bytes_that_stored_digests_were_taken_of(rows):
+    table = snapshot.from_rows(Mixed, rows)
+    plainly = {
+        "format": 7,
+        "options": {"a": [1]},
+        "rows": {name: one.tolist() for name, one in table.columns().items()},
+    }
+    encoded = Format("A list", 7).encode({"options": {"a": [1]}, "rows": table})
+    assert encoded == json.dumps(plainly, separators=(",", ":")).encode()
