@@ -11,7 +11,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.measure import TODAY, Code, add_release_option, fresh, print_row, released, storage_options
+from benchmarks.measure import (
+    TODAY,
+    Code,
+    add_release_option,
+    fresh,
+    megabytes,
+    print_row,
+    released,
+    size_of,
+    storage_options,
+)
 from benchmarks.timing import OverMemoryLimit, Run
 
 LATITUDE, LONGITUDE = 32.78, -96.80
@@ -105,9 +115,9 @@ def report(
         if isinstance(run, OverMemoryLimit):
             print_row(what, "stopped", f"it passed {options.memory_limit:g} GB after {run.seconds:.1f} s")
             continue
-        notes = f"{run.peak_memory / 1e6:,.0f} MB"
+        notes = megabytes(run)
         if command == "build_links":
-            notes += f", {run.result['pages']:,} pages and {run.result['links']:,} links"
+            notes += f", {size_of(run)}"
         if code != TODAY and command in today:
             notes += f"; today's code is {run.seconds / today[command].seconds:.1f} x as fast"
         print_row(what, f"{run.seconds:.1f} s", notes)
@@ -117,7 +127,7 @@ def main() -> None:
     parser = storage_options(__doc__)
     parser.add_argument("--city", choices=list(CITIES), help="only the city with many of these; the default is both")
     parser.add_argument("--write", type=Path, metavar="FOLDER", help="only write the files, a subfolder for each city")
-    parser.add_argument("--memory-limit", type=float, default=6, metavar="GB", help="stop a command that passes this")
+    parser.add_argument("--memory-limit", type=float, default=8, metavar="GB", help="stop a command that passes this")
     add_release_option(parser, default=True)
     options = parser.parse_args()
     cities = {options.city: CITIES[options.city]} if options.city else CITIES

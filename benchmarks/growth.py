@@ -1,29 +1,48 @@
-"""Time per link and peak memory of a first build and a night, at two sizes, in one run."""
+"""Time per link and peak memory of a first build and two nights, at several sizes, in one run."""
 
-from benchmarks.measure import first_build, fresh, one_night, print_row, storage_options
+import argparse
+from contextlib import ExitStack
+
+from benchmarks.measure import (
+    TODAY,
+    Code,
+    add_release_option,
+    first_build,
+    fresh,
+    measure_nights,
+    megabytes,
+    print_row,
+    released,
+    size_of,
+    storage_options,
+)
+
+
+def measure(options: argparse.Namespace, code: Code) -> None:
+    """Print one version's figures at each scale."""
+    per_link = []
+    for scale in options.scales:
+        with fresh(options, code) as bench:
+            first = first_build(bench, scale)
+            print(f"Scale {scale:g}, {code.name}: {size_of(first)}")
+            per_link.append(first.seconds / first.result["links"])
+            ratio = f"{per_link[-1] * 1e6:.2f} us a link, {per_link[-1] / per_link[0]:.2f} x the first scale"
+            print_row("  First build", f"{first.seconds:.1f} s", f"{ratio}, {megabytes(first)}")
+            measure_nights(bench, scale, first)
+            for what, size in bench.storage().items():
+                print_row(f"  {what}", f"{size / 1e6:,.0f} MB")
 
 
 def main() -> None:
     parser = storage_options(__doc__)
-    parser.add_argument("--scales", type=float, nargs=2, default=[1, 10])
+    parser.add_argument("--scales", type=float, nargs="+", default=[1, 10])
+    add_release_option(parser, default=False)
     options = parser.parse_args()
 
-    per_link = []
-    for scale in options.scales:
-        with fresh(options) as bench:
-            first = first_build(bench, scale)
-            night = one_night(bench, scale, 1)
-            storage = bench.storage()
-        per_link.append(first.seconds / first.result["links"])
-        print(f"Scale {scale:g}: {first.result['pages']:,} pages and {first.result['links']:,} links")
-        ratio = f"{per_link[-1] * 1e6:.2f} us a link, {per_link[-1] / per_link[0]:.2f} x the smaller scale"
-        print_row("  First build", f"{first.seconds:.1f} s", ratio)
-        print_row(
-            "  Night, with the import", f"{night.seconds:.1f} s", f"1/{first.seconds / night.seconds:.1f} of that"
-        )
-        print_row("  Peak memory, all processes", f"{max(first.peak_memory, night.peak_memory) / 1e6:,.0f} MB")
-        for what, size in storage.items():
-            print_row(f"  {what}", f"{size / 1e6:,.0f} MB")
+    with ExitStack() as stack:
+        versions = [TODAY, stack.enter_context(released())] if options.release else [TODAY]
+        for code in versions:
+            measure(options, code)
 
 
 if __name__ == "__main__":

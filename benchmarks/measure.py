@@ -5,7 +5,7 @@ import compileall
 import math
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,9 +28,10 @@ class Code:
     name: str
     folder: Path
     python: str
+    has_profiles: bool  # Whether it knows phones, hours and texts. If not, its catalogue is generated without them.
 
 
-TODAY = Code("today's code", ROOT, sys.executable)
+TODAY = Code("today's code", ROOT, sys.executable, has_profiles=True)
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def released() -> Iterator[Code]:
                 "completes a shallow one), or pass --no-release to measure today's code alone."
             ) from None
         compileall.compile_dir(folder, quiet=1)  # Or its first commands would be charged with compiling.
-        yield Code(RELEASE, Path(folder), ReleasedDeployment.python)
+        yield Code(RELEASE, Path(folder), ReleasedDeployment.python, has_profiles=False)
 
 
 def add_release_option(parser: argparse.ArgumentParser, *, default: bool) -> None:
@@ -109,27 +110,48 @@ def fresh(options: argparse.Namespace, code: Code = TODAY) -> Iterator[Bench]:
 
 
 @contextmanager
-def catalogue(scale: float, night: int = 0) -> Iterator[Path]:
+def catalogue(scale: float, night: int = 0, *, profiles: bool = True) -> Iterator[Path]:
     """Yield a folder with the files of `generate_catalog`, as they are after this many nights of changes."""
+    flags = [f"--scale={scale}", f"--night={night}"]
+    if not profiles:
+        flags.append("--no-profiles")
     with tempfile.TemporaryDirectory() as folder:
-        Installation(folder).run("generate_catalog", f"{folder}/catalogue", f"--scale={scale}", f"--night={night}")
+        Installation(folder).run("generate_catalog", f"{folder}/catalogue", *flags)
         yield Path(folder, "catalogue")
 
 
-def first_build(bench: Bench, scale: float, night: int = 0) -> Run:
+def first_build(bench: Bench, scale: float, night: int = 0, build_flags: Sequence[str] = ()) -> Run:
     """Import a generated catalogue and build it. Only the build is timed."""
-    with catalogue(scale, night) as files:
+    with catalogue(scale, night, profiles=bench.code.has_profiles) as files:
         bench.command("import_catalog", files)
-    return bench.command("build_links", "--json")
+    return bench.command("build_links", "--json", *build_flags)
 
 
-def one_night(bench: Bench, scale: float, night: int) -> Run:
+def one_night(bench: Bench, scale: float, night: int, build_flags: Sequence[str] = ()) -> Run:
     """Import one night's changes and build. The two are timed together."""
-    with catalogue(scale, night) as files:
+    with catalogue(scale, night, profiles=bench.code.has_profiles) as files:
         imported = bench.command("import_catalog", files)
-    built = bench.command("build_links", "--json")
+    built = bench.command("build_links", "--json", *build_flags)
     return Run(imported.seconds + built.seconds, max(imported.peak_memory, built.peak_memory), built.output)
 
 
+def measure_nights(bench: Bench, scale: float, first: Run) -> None:
+    """Print two nights' figures. The second also drops the first one's undo record, as every later night does."""
+    for number in 1, 2:
+        night = one_night(bench, scale, number)
+        ratio = f"1/{first.seconds / night.seconds:.1f} of the first build, {megabytes(night)}"
+        print_row(f"  Night {number}, 1% of customers changed, with the import", f"{night.seconds:.1f} s", ratio)
+
+
+def size_of(build: Run) -> str:
+    """Say how large a graph `build_links --json` published."""
+    return f"{build.result['pages']:,} pages and {build.result['links']:,} links"
+
+
+def megabytes(run: Run) -> str:
+    """Say how much memory all of a command's processes used at their peak."""
+    return f"{run.peak_memory / 1e6:,.0f} MB"
+
+
 def print_row(what: str, figure: str, ratio: str = "") -> None:
-    print(f"{what:<52}{figure:>14}  {ratio}", flush=True)
+    print(f"{what:<54}{figure:>12}  {ratio}", flush=True)

@@ -12,17 +12,17 @@ from tests.servers import free_port, wait_until
 
 
 class Cluster:
-    def __init__(self, network):
+    def __init__(self, installation):
         self.distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
-        self.network, self.processes = network, []
+        self.installation, self.processes = installation, []
         self.port = free_port()
         self.address = f"tcp://127.0.0.1:{self.port}"
         self.option = f"--scheduler={self.address}"
 
     def _start(self, *arguments, **variables):
         on_loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        scratch = str(self.network.folder)
-        env = {**self.network.env, "PYTHONPATH": str(ROOT), "DASK_TEMPORARY_DIRECTORY": scratch, **variables}
+        scratch = str(self.installation.data_dir)
+        env = {**self.installation.env, "PYTHONPATH": str(ROOT), "DASK_TEMPORARY_DIRECTORY": scratch, **variables}
         command = [sys.executable, "-m", "dask", *arguments, *on_loopback]
         # What it prints goes to pytest, which shows it when a test fails.
         self.processes.append(subprocess.Popen(command, env=env, cwd=scratch))
