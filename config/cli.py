@@ -33,6 +33,7 @@ def main() -> None:
         raise SystemExit(f"Bad settings: {error}") from None
     except OperationalError as error:
         raise SystemExit(f"The database failed: {error}".strip()) from None
+    gc.freeze()  # The process ends here, so Python's last collection would only cost time.
 
 
 def is_nightly_command() -> bool:

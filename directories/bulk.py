@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-from common.sql import insert_rows, update_rows
+from common.sql import insert_rows, read_rows, update_rows
 
 M = TypeVar("M", bound=models.Model)
 Values = dict[str, Any]  # One row's values, by column.
@@ -65,12 +66,21 @@ def delete(rows: models.QuerySet, field: str, values: Iterable[object]) -> None:
 
 def among(rows: models.QuerySet, field: str, values: Collection[Any] | None) -> Iterator[Any]:
     """Yield those of `rows` whose `field` is among `values`, or all of them if that is `None`."""
+    return chain.from_iterable(_batches(rows, field, values))
+
+
+def values_among(rows: models.QuerySet, field: str, values: Collection[Any] | None, *names: str) -> list[Values]:
+    """Return the named values, or all, of the rows that `among` would yield. They are read by `read_rows`."""
+    return [row for batch in _batches(rows, field, values) for row in read_rows(batch, *names)]
+
+
+def _batches(rows: models.QuerySet, field: str, values: Collection[Any] | None) -> Iterator[models.QuerySet]:
     if values is None:
-        yield from rows
+        yield rows
         return
     ordered = sorted(values)
     for start in range(0, len(ordered), IN_LIST_LIMIT):
-        yield from rows.filter(**{f"{field}__in": ordered[start : start + IN_LIST_LIMIT]})
+        yield rows.filter(**{f"{field}__in": ordered[start : start + IN_LIST_LIMIT]})
 
 
 def unless_many(values: Collection[Any]) -> Collection[Any] | None:

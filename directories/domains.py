@@ -46,7 +46,7 @@ def clean_domain(text: str) -> str:
         raise OnSharedSite(f"“{text[:80]}” is a page on {owner}, not the business's own domain")
     if host.endswith(".localhost"):
         raise InvalidValue(f"{host} is an address for previews; leave out “.localhost”")
-    if any(host == admin.removeprefix("www.") for admin in settings.ADMIN_HOSTS):
+    if not {host, f"www.{host}"}.isdisjoint(settings.ADMIN_HOSTS):
         raise InvalidValue(f"{host} serves the admin (ADMIN_HOSTS), so no site can have it")
     if host == settings.SHORT_DOMAIN.removeprefix("www."):
         raise InvalidValue(f"{host} serves short links (SHORT_DOMAIN), so no site can have it")

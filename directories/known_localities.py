@@ -7,6 +7,7 @@ from functools import cached_property
 from django.db.models import Q
 
 from common.places import comparable_name
+from common.sql import read_rows
 
 from .bulk import Values
 from .models import Locality
@@ -16,7 +17,7 @@ FEW_LOOKUPS = 40  # More queries than these take longer than reading a country's
 
 
 def stored_localities() -> list[Values]:
-    return [dict(locality) for locality in Locality.objects.order_by("id").values()]
+    return read_rows(Locality.objects.order_by("id"))
 
 
 class KnownLocalities:

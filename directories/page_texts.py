@@ -13,6 +13,7 @@ MAX_TEXT_LENGTH = 10_000
 MAX_TEXTS = 200_000  # Each server process keeps an entry for each.
 TOO_MANY_TEXTS = f"A catalogue holds at most {MAX_TEXTS:,} texts. Leave a site or a locality empty to share one."
 
+_HEADING_WITH_WORDS = re.compile(r"#+ *[^\W_]")
 _IN_BRACES = re.compile(r"\{ *[\w-]{1,30} *\}|\{\{ *\w{1,30} *\}\}")
 
 
@@ -28,7 +29,8 @@ def clean_page_text(text: str) -> str:
     except ValueError as error:
         raise InvalidValue(str(error)) from None
     # Parsing is slow, and only a text that starts with markup can be nothing but markup.
-    if text.startswith(("!", "[", "#")) and not render_markdown(text, lambda host: False).strip():
+    starts_with_markup = text.startswith(("!", "[", "#")) and not _HEADING_WITH_WORDS.match(text)
+    if starts_with_markup and not render_markdown(text, lambda host: False).strip():
         raise InvalidValue("it would show nothing, because it has no words beside images and addresses")
     return text
 

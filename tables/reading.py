@@ -139,7 +139,7 @@ def _table(header: Header, records: Iterable[list[str]], keep_records: bool, *, 
         if "'" in all_text or "=" in all_text:  # Few rows have either, and one test is quicker than one per cell.
             record = [unguard(cell.strip()) for cell in record]
         else:
-            record = [cell.strip() for cell in record]
+            record = list(map(str.strip, record))
         row = _row(number, record, positions, width)
         if "\0" in all_text:
             row.fault = "holds a NUL character, which no text has; retype the row, or export the file again"

@@ -21,7 +21,7 @@ def unguard(cell: str) -> str:
     """Undo `guard`, and read `="02139"` as `02139`."""
     if cell.startswith("'") and _FORMULA.match(cell, 1):
         return cell[1:]
-    quoted = _TEXT_FORMULA.fullmatch(cell)
+    quoted = cell.startswith("=") and _TEXT_FORMULA.fullmatch(cell)
     return quoted[1] if quoted else cell
 
 

@@ -5,6 +5,7 @@ warning, and moves nobody when the rules or the data here improve.
 """
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 from common.countries import clean_country, is_united_states
@@ -23,6 +24,8 @@ from .towns import SAME_TOWN_MILES, choose
 Values = dict[str, Any]  # By column.
 COORDINATES = ("latitude", "longitude")
 PLACE_CELLS = ("address", *Address._fields, *COORDINATES)
+_PLACE_VALUES = (*PLACE_CELLS, "placed_by")
+_address_in = itemgetter(*Address._fields)
 
 
 class BranchPlacing:
@@ -30,8 +33,8 @@ class BranchPlacing:
 
     def __init__(self, geocoder: Geocoder, cells: Mapping[str, Any], stored: Values, warn: Warn, typed: bool) -> None:
         self.geocoder, self.warn, self.typed = geocoder, warn, typed
-        self.stored = {name: stored[name] for name in (*PLACE_CELLS, "placed_by")} if stored else {}
-        self.old = Address(*(stored.get(name, "") for name in Address._fields))
+        self.stored = {name: stored[name] for name in _PLACE_VALUES} if stored else {}
+        self.old = Address._make(_address_in(stored)) if stored else Address()
         self.had_coordinates = stored.get("placed_by") == "coordinates"
         self.cells = {name: cells[name] for name in PLACE_CELLS if name in cells}
         if typed and stored:
@@ -90,7 +93,8 @@ class BranchPlacing:
     def _point(self) -> Point | None:
         """Return the coordinates. Those that the branch was given earlier stay, unless there are cells for them."""
         earlier = self.stored if self.had_coordinates else {}
-        latitude, longitude = (self.cells.get(name, earlier.get(name)) for name in COORDINATES)
+        latitude = self.cells.get("latitude", earlier.get("latitude"))
+        longitude = self.cells.get("longitude", earlier.get("longitude"))
         if latitude is None and longitude is None:
             return None
         if latitude is None or longitude is None:

@@ -40,6 +40,8 @@ def clean_zip(text: str, state: str, country: str, typed: bool = False) -> str:
     The leading zeros that a spreadsheet dropped are put back, unless that would move the code to another state.
     A code that was `typed` has met no spreadsheet, so a short ZIP code is refused.
     """
+    if not text:
+        return ""
     if not is_united_states(country):
         number = _SPREADSHEET_NUMBER.fullmatch(text)
         if number and not typed:

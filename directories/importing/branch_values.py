@@ -40,7 +40,7 @@ class BranchReader:
             values["service_miles"] = cleaned["service_miles"]
         if "localities" in cells:
             values |= self._named_localities(cells["localities"], place, stored, warn)
-        values["time_zone"] = _time_zone(stored | values, stored)
+        values["time_zone"] = _time_zone(values, stored)
         return values
 
     def web_page(self, cells: Cells, stored: Values, customer: Candidate, warn: Warn) -> Values:
@@ -78,10 +78,10 @@ def named_towns(placer: Placer, keys: tuple[str, ...], place: Values, stored: Va
     return {"locality_keys": keys, "localities": tuple(sorted(names))}
 
 
-def _time_zone(branch: Values, stored: Values) -> str:
+def _time_zone(values: Values, stored: Values) -> str:
     """Return the branch's time zone. The stored one stands if it has not moved, which saves loading the zones."""
-    has_hours = branch.get("hours") or branch.get("special_hours")
-    is_in_place = all(branch[axis] == stored.get(axis) for axis in ("latitude", "longitude"))
-    if has_hours and is_in_place and stored["time_zone"]:
+    hours, special_hours = (values.get(name, stored.get(name)) for name in ("hours", "special_hours"))
+    is_in_place = values["latitude"] == stored.get("latitude") and values["longitude"] == stored.get("longitude")
+    if (hours or special_hours) and is_in_place and stored["time_zone"]:
         return stored["time_zone"]
-    return branch_time_zone(branch)
+    return branch_time_zone(stored | values)

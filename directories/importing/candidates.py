@@ -1,6 +1,7 @@
 """A site as the accepted rows would have it, before it is compared with what is stored."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..bulk import Values
 from ..errors import Cause
@@ -46,6 +47,9 @@ class Candidate:
     def row(self) -> IncomingRow:
         """The row that messages about the whole site point to."""
         return self.rows[0]
+
+    def will_have(self, column: str, default: Any = None) -> Any:
+        return self.values[column] if column in self.values else self.stored.get(column, default)
 
     def warn(self, cause: str) -> None:
         self.warnings.append(self.row.problem(cause))

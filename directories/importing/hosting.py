@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from common.domains import display_domain
 
@@ -65,10 +66,15 @@ class _BranchOwners:
     """Finds the stored customer of a row that has only its branch's id, and no domain to go by."""
 
     def __init__(self, stored_by_key: dict[str, Values]) -> None:
-        self._by_branch_key = defaultdict(list)
-        for key, customer in sorted(stored_by_key.items()):
+        self._stored_by_key = stored_by_key
+
+    @cached_property
+    def _by_branch_key(self) -> dict[str, list[tuple[Values, Values]]]:
+        by_branch_key = defaultdict(list)
+        for key, customer in sorted(self._stored_by_key.items()):
             for branch in customer["branches"]:
-                self._by_branch_key[branch["key"] or key].append((customer, branch))
+                by_branch_key[branch["key"] or key].append((customer, branch))
+        return by_branch_key
 
     def of(self, row: IncomingRow) -> Values | None:
         """Return the customer with such a branch. Any two chains may have a branch 1, so the name must agree too."""
@@ -134,13 +140,12 @@ def settle_hosting(customer: Candidate) -> None:
 
 def warn_of_whole_domain(site: Candidate) -> None:
     """Warn if a site's pages come to take its whole domain, unless it is new and its row plainly asks for that."""
-    after = site.stored | site.values
     if site.stored:
         may_be_unmeant = not _has_whole_domain(site.stored)
     else:
         causes = (Cause.of(warning.cause) for warning in site.warnings)
         may_be_unmeant = any(cause.ignores_cell and cause.column in ("pages_url", "hosting") for cause in causes)
-    if may_be_unmeant and _has_whole_domain(after):
+    if may_be_unmeant and _has_whole_domain(after := site.stored | site.values):
         site.warn(
             f"the next build gives the whole of {display_domain(after['domain'])} to the pages of “{after['name']}”; "
             "if a website is there, first give them a folder or a subdomain as their pages address (pages_url)"

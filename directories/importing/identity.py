@@ -67,6 +67,8 @@ def _recognise_by_domain(
     rows: Sequence[IncomingRow], stored_by_domain: dict[str, Values], stored_keys: Set[str]
 ) -> None:
     """Take each row without a customer's id to be the customer that has its domain, or else a new customer."""
+    if all(row.key for row in rows):
+        return
     ids_in_files = {row.key for row in rows if _has_customer_id(row)}
     taken_keys = {row.key for row in rows} | set(stored_keys)
     # Where only some branches have their customer's id, the others on their domain join them.
@@ -106,7 +108,8 @@ def follow_first_ids(
 ) -> None:
     """Take a row with an unknown id to be the customer that has its domain, if that customer never had an id."""
     claimed_keys = {row.key for row in rows}
-    for key, domain in sorted({(row.key, row.values.get("domain", "")) for row in rows}):
+    unknown = {(row.key, row.values.get("domain", "")) for row in rows if row.key not in stored_by_key}
+    for key, domain in sorted(unknown):
         holder = stored_by_domain.get(domain)
         if not key or key in stored_by_key or holder is None:
             continue

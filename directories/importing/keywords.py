@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from ..bulk import Values, among
+from ..bulk import Values, values_among
 from ..models import Category, Keyword
 from ..slugs import assign_slugs, keyword_claim, keyword_slug
 from ..values import clean_category, clean_item, split_at_semicolons
@@ -65,7 +65,7 @@ class KeywordPlanner:
     def count_per_category(self) -> Counter[str]:
         """Count the keywords that each category will have, leaving out retired ones."""
         keys = self.stored.keys() | self.wanted.keys()
-        return Counter(self._planned(key)["category"] for key in keys if self._is_live(key))
+        return Counter(self._planned(key, "category") for key in keys if self._is_live(key))
 
     def split_phrases(self, phrases: Iterable[str]) -> list[str]:
         """Split a row's phrases at semicolons, except those that are stored or listed as one keyword."""
@@ -76,7 +76,7 @@ class KeywordPlanner:
         return sorted({part for name in names for part in split_at_semicolons(name, self._has_category)})
 
     def _has_phrase(self, phrase: str) -> bool:
-        return bool(self._planned(phrase.casefold()))
+        return phrase.casefold() in self.stored or phrase.casefold() in self.wanted
 
     def _has_category(self, name: str) -> bool:
         return name in self._categories
@@ -142,13 +142,14 @@ class KeywordPlanner:
             values.setdefault("status", "active")
         self.wanted[key] = values
 
-    def _planned(self, key: str) -> Values:
-        """Return the keyword's values as they will be, or no values if it is unknown."""
-        return self.stored.get(key, {}) | self.wanted.get(key, {})
+    def _planned(self, key: str, column: str) -> str:
+        """Return one of the keyword's values as it will be, or "" if the keyword is unknown."""
+        wanted = self.wanted.get(key, {})
+        return wanted[column] if column in wanted else self.stored.get(key, {}).get(column, "")
 
     def _is_live(self, key: str) -> bool:
         """Say whether the keyword will be active or paused, going by what is known so far."""
-        return key not in self.retiring and self._planned(key).get("status") in ("active", "paused")
+        return key not in self.retiring and self._planned(key, "status") in ("active", "paused")
 
 
 def load_keywords(field: str = "key", values: Collection[object] | None = None) -> dict[str, Values]:
@@ -156,5 +157,5 @@ def load_keywords(field: str = "key", values: Collection[object] | None = None) 
     columns = ["id", "key", "phrase", "slug", "scope", "status", "implied", "category__name"]
     return {
         stored["key"]: {**stored, "category": (stored["category__name"] or "").lower()}
-        for stored in among(Keyword.objects.order_by("id").values(*columns), field, values)
+        for stored in values_among(Keyword.objects.order_by("id"), field, values, *columns)
     }

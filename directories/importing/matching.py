@@ -12,6 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tables import Header, HeaderFinder, comparable
 
@@ -34,11 +35,16 @@ Positions = dict[str, list[int]]  # Where each of our columns is in a header.
 class ColumnMatch:
     """What the cells of one header mean."""
 
-    labels: list[str]  # What to call each cell. See `labels_of`.
+    cells: Sequence[str]  # Without those past the limit of columns.
     positions: Positions
     mapped: set[int]  # The positions that the user's mapping names, even as ignored.
     layout: Layout | None  # The product whose export it is read as.
     sources: dict[str, Source] = field(default_factory=dict)  # For the columns that are more than one plain cell.
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What to call each cell. See `labels_of`."""
+        return labels_of(self.cells)
 
     @property
     def has_branches(self) -> bool:
@@ -63,6 +69,7 @@ class ColumnMatcher(HeaderFinder):
         super().__init__(self.format.columns, self.format.required)
         self.is_customers = table_name == "customers"
         self.read_new_columns = read_new_columns
+        self._our_spellings = set(map(comparable, self.format.all_columns))
         # One mapping may serve the files of several tables. Each takes the part that names its own columns.
         columns = {header: self.format.column_named(text) for header, text in mapping.items()}
         self.mapping = {header: column for header, column in columns.items() if column is not None}
@@ -73,13 +80,13 @@ class ColumnMatcher(HeaderFinder):
 
     def match(self, cells: Sequence[str]) -> ColumnMatch:
         spellings = self.spellings(cells)
-        labels = labels_of(cells[: len(spellings)])  # Cells past the limit of columns have neither.
+        cells = cells[: len(spellings)]  # Those past the limit of columns are not read.
         layout = self._layout(spellings)
         # No list that predates the switch has every one of our columns, and a chain's export needs them all.
-        is_our_export = self.is_customers and set(map(comparable, self.format.all_columns)) <= set(spellings)
+        is_our_export = self.is_customers and self._our_spellings.issubset(spellings)
         reads_new_columns = self.read_new_columns or is_our_export
 
-        named = find_headers(self.mapping, labels)
+        named = find_headers(self.mapping, labels_of(cells)) if self.mapping else {}
         chosen = {position: self.mapping[header] for header, positions in named.items() for position in positions}
         by_user: Positions = defaultdict(list)
         for position, column in sorted(chosen.items()):
@@ -92,7 +99,7 @@ class ColumnMatcher(HeaderFinder):
             self._add_from_layout(guessed, unmapped, layout)
             self._add_new_columns(guessed, unmapped, cells)
 
-        match = ColumnMatch(labels, guessed | by_user, set(chosen), layout if reads_new_columns else None)
+        match = ColumnMatch(cells, guessed | by_user, set(chosen), layout if reads_new_columns else None)
         if self.is_customers:
             for column in match.positions if reads_new_columns else by_user:
                 _choose_source(match, column, spellings, layout)
@@ -120,9 +127,10 @@ class ColumnMatcher(HeaderFinder):
 
     def _add_new_columns(self, found: Positions, spellings: list[str], cells: Sequence[str]) -> None:
         """Add each column that is still lacking, from the best of its new headers: the one that is listed first."""
+        present = set(spellings)
         for column, synonyms in self.format.new_spellings.items():
-            best = next((synonym for synonym in synonyms if synonym in spellings), None)
-            if best and column not in found:
+            if column not in found and not present.isdisjoint(synonyms):
+                best = next(synonym for synonym in synonyms if synonym in present)
                 found[column] = _positions_among([best], spellings)
         if self.is_customers and "hours" not in found and (days := _positions_among(DAY_COLUMNS.spellings, spellings)):
             found["hours"] = days
@@ -169,8 +177,6 @@ def labels_of(cells: Sequence[str]) -> list[str]:
 
 def find_headers(headers: Collection[str], labels: Sequence[str]) -> dict[str, list[int]]:
     """Return the positions of those headers that a file has: as written, or else in any case or punctuation."""
-    if not headers:
-        return {}
     exact = {label: [position] for position, label in enumerate(labels) if label}
     alike = defaultdict(list)
     for position, label in enumerate(labels):

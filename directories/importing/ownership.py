@@ -23,13 +23,17 @@ def settle_domains(candidates: list[Candidate], staying: list[Values]) -> list[C
         if candidate.values["domain"]:
             candidates_by_domain[candidate.values["domain"]].append(candidate)
 
-    unsettled = sorted(candidates_by_domain)
+    def keeper_of(domain: str) -> Values | None:
+        holder = holders.get(domain)
+        return holder if holder and holder["id"] not in competing_ids else None
+
+    unsettled = sorted(
+        domain for domain, rivals in candidates_by_domain.items() if len(rivals) > 1 or keeper_of(domain)
+    )
     while unsettled:
         domain = unsettled.pop()
         rivals = [rival for rival in candidates_by_domain.get(domain, []) if not rival.row.errors]
-        holder = holders.get(domain)
-        keeper = holder if holder and holder["id"] not in competing_ids else None
-        for loser, cause in _losers(domain, rivals, keeper):
+        for loser, cause in _losers(domain, rivals, keeper_of(domain)):
             loser.refuse(cause, "domain")
             if loser.stored:  # It now keeps its old domain, which another row may have counted on.
                 competing_ids.discard(loser.stored["id"])

@@ -6,6 +6,7 @@ A cell that says what is stored is not parsed, which is what keeps a quiet night
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -45,9 +46,10 @@ class ProfileColumn(NamedTuple):
 
 
 def _clean_flag(text: str) -> bool:
-    if text.lower() not in _YES | _NO:
+    word = text.lower()
+    if word not in _YES and word not in _NO:
         raise InvalidValue(f"“{text[:40]}” is not yes or no")
-    return text.lower() in _YES
+    return word in _YES
 
 
 def _clean_photos(text: str) -> list[str]:
@@ -112,7 +114,7 @@ def _read_cells(cells: Cells, columns: Mapping[str, ProfileColumn], stored: Valu
             continue
         if not text:
             values[name] = column.empty()
-        elif name in stored and text == write_cell(stored[name]):
+        elif name in stored and (text == stored[name] or text == write_cell(stored[name])):
             values[name] = stored[name]
         else:
             try:
@@ -122,15 +124,21 @@ def _read_cells(cells: Cells, columns: Mapping[str, ProfileColumn], stored: Valu
     return values
 
 
+@lru_cache(maxsize=100)  # The rows of a file have the same columns.
+def _profile_columns(kind: str, names: tuple[str, ...]) -> dict[str, ProfileColumn]:
+    """Return those of the named columns that are the profile of a customer or a directory."""
+    columns = SITE_PROFILES[kind]
+    return {name: columns.get(name, _EXTRA) for name in names if name in columns or name.startswith(EXTRA_PREFIX)}
+
+
 def site_profile_cells(kind: str, cells: Cells) -> dict[str, str]:
     """Return those of a row's cells that are the profile of its customer or directory."""
-    columns = SITE_PROFILES[kind]
-    return {name: text for name, text in cells.items() if name in columns or name.startswith(EXTRA_PREFIX)}
+    return {name: cells[name] for name in _profile_columns(kind, tuple(cells))}
 
 
 def read_site_profile(kind: str, cells: Cells, stored: Values, warn: Warn) -> Values:
-    """Read what `site_profile_cells` returned. Each `x_…` cell gives a value of its own, for `gather_extras`."""
-    return _read_cells(cells, {name: SITE_PROFILES[kind].get(name, _EXTRA) for name in cells}, stored, warn)
+    """Read the profile among a row's cells. Each `x_…` cell gives a value of its own, for `gather_extras`."""
+    return _read_cells(cells, _profile_columns(kind, tuple(cells)), stored, warn)
 
 
 def gather_extras(profile: Values, stored: Values, warn: Warn) -> Values:
@@ -155,7 +163,7 @@ def gather_extras(profile: Values, stored: Values, warn: Warn) -> Values:
 
 def site_profile(kind: str, cells: Cells, stored: Values, warn: Warn) -> Values:
     """Return the profile that one row gives its customer or directory."""
-    return gather_extras(read_site_profile(kind, site_profile_cells(kind, cells), stored, warn), stored, warn)
+    return gather_extras(read_site_profile(kind, cells, stored, warn), stored, warn)
 
 
 def branch_profile(cells: Cells, stored: Values, country: str, warn: Warn) -> Values:
@@ -187,8 +195,8 @@ def web_page_values(typed: str, stored_page: str, domain: str, stored_domain: st
     if says_no_website(typed):
         return {"web_page": ""}
     if typed.lower() == domain:
-        is_replaced = not stored_domain or domain_of_page(stored_page) in (domain, stored_domain)
-        return {"web_page": ""} if stored_page and is_replaced else {}
+        is_replaced = stored_page and (not stored_domain or domain_of_page(stored_page) in (domain, stored_domain))
+        return {"web_page": ""} if is_replaced else {}
     try:
         return {"web_page": clean_web_address(typed)}
     except ValueError as error:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,13 +44,9 @@ class IncomingRow:
             return self.raw.cells
         return {column: text for column, text in self.raw.cells.items() if column not in self.raw.absent}
 
-    @contextmanager
-    def refused_if_invalid(self) -> Iterator[None]:
-        """Refuse this row if the block raises `InvalidValue`."""
-        try:
-            yield
-        except InvalidValue as error:
-            self.errors.append(error.cause)
+    def refused_if_invalid(self) -> "_Refusing":
+        """Return a context that refuses this row if its block raises `InvalidValue`."""
+        return _Refusing(self.errors)
 
     def problem(self, cause: str) -> Problem:
         """Return an error or a warning that points to this row."""
@@ -61,6 +57,21 @@ class IncomingRow:
         if self.file == other.file:
             return f"row {self.raw.number}"
         return f"row {self.raw.number} of {self.file}"
+
+
+@dataclass(slots=True)
+class _Refusing:
+    """Turns an `InvalidValue` into an error. Every row passes through one, and `contextmanager` costs much more."""
+
+    errors: list[str]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, InvalidValue):
+            self.errors.append(error.cause)
+        return isinstance(error, InvalidValue)
 
 
 def one_of(*choices: str, blank: str = "", blank_words: Iterable[str] = ()) -> Callable[[str], str]:

@@ -34,7 +34,12 @@ def _clean_categories(text: str) -> tuple[str, ...]:
 
 
 def _clean_phrases(text: str) -> list[str]:
-    return [phrase for item in _split_list(text) if (phrase := clean_phrase(item))]
+    return list(filter(None, map(clean_phrase, _split_list(text))))
+
+
+@lru_cache(maxsize=1000)
+def _clean_service_miles(text: str) -> float:
+    return clean_miles(text) if text else DEFAULT_SERVICE_MILES
 
 
 _clean_status = one_of("active", "quit", blank="active")
@@ -64,7 +69,7 @@ CUSTOMER_CLEANERS: Cleaners = {
     **PLACE_CLEANERS,
     "domain": clean_website,
     "keywords": _clean_phrases,
-    "service_miles": lambda text: clean_miles(text) if text else DEFAULT_SERVICE_MILES,
+    "service_miles": _clean_service_miles,
     "status": _clean_status,
     "opt_out": one_of("inbound", "outbound", "both", blank_words=["no", "none", "false"]),
 }
@@ -114,7 +119,7 @@ def customer_without_branch(row: IncomingRow, stored: Values) -> Candidate:
     customer = Candidate("customer", [row], stored, keyword_rows=[row], keeps_keywords="keywords" in row.raw.absent)
     customer.values = {name: cleaned[name] for name in ("name", "domain", "categories", "opt_out") if name in cleaned}
     if "keywords" in cleaned:
-        customer.values["keywords"] = tuple(sorted({phrase.casefold() for phrase in cleaned["keywords"]}))
+        customer.values["keywords"] = tuple(sorted(set(map(str.casefold, cleaned["keywords"]))))
     customer.values |= site_profile("customer", row.cells, stored, customer.warn)
     return customer
 
@@ -138,10 +143,10 @@ def status_when_not_given(stored: Values) -> str:
     return stored["status"]
 
 
-def check_keyword_count(customer: Values, keywords_per_category: Counter[str]) -> None:
+def check_keyword_count(customer: Candidate, keywords_per_category: Counter[str]) -> None:
     """Refuse a customer that has too many keywords, counting those of its categories."""
-    through_categories = sum(keywords_per_category[name] for name in customer.get("categories", ()))
-    count = len(customer.get("keywords", ())) + through_categories
+    through_categories = sum(keywords_per_category[name] for name in customer.will_have("categories", ()))
+    count = len(customer.will_have("keywords", ())) + through_categories
     if count > MAX_KEYWORDS_PER_CUSTOMER:
         limit = MAX_KEYWORDS_PER_CUSTOMER
         raise InvalidValue(f"it has {count:,} keywords, counting its categories; the limit is {limit:,}", "keywords")

@@ -124,7 +124,7 @@ def _passes_checks(candidate: Candidate, keywords_per_category: Counter[str]) ->
         check_domain_is_real(candidate.values)
         if candidate.kind == "customer":
             settle_hosting(candidate)
-            check_keyword_count(candidate.stored | candidate.values, keywords_per_category)
+            check_keyword_count(candidate, keywords_per_category)
     except InvalidValue as error:
         candidate.refuse(error.cause)
         return False

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from django.db.models import QuerySet
 
-from ..bulk import Values, among
+from ..bulk import Values, among, values_among
 from ..models import Branch, Category, OptOut, Site
 from .branch_values import BRANCH_VALUES
 
@@ -16,15 +16,14 @@ def load_sites(stored_keywords: Mapping[str, Values], row_ids: Collection[int] |
     A customer that has one branch also has that branch's values as its own, as a row of a plain list does.
     A dry run takes no lock, so a later query here may meet rows that an earlier one did not. Those are skipped.
     """
-    sites_by_id: dict[int, Values] = {
-        site["id"]: {**site, "branches": [], "categories": (), "keywords": (), "opt_out": ""}
-        for site in among(Site.objects.order_by("id").values(), "id", row_ids)
-    }
-    for customer_id, branches in load_branches(Branch.objects.all(), row_ids).items():
-        if site := sites_by_id.get(customer_id):
-            site["branches"] = branches
-            if len(branches) == 1:
-                site.update((name, branches[0][name]) for name in BRANCH_VALUES)
+    sites_by_id = {site["id"]: site for site in values_among(Site.objects.order_by("id"), "id", row_ids)}
+    branches_by_customer = load_branches(Branch.objects.all(), row_ids)
+    for row_id, site in sites_by_id.items():
+        branches = branches_by_customer.get(row_id, [])
+        site.update(branches=branches, categories=(), keywords=(), opt_out="")
+        if len(branches) == 1:
+            for name in BRANCH_VALUES:
+                site[name] = branches[0][name]
     category_names = {row_id: name.lower() for row_id, name in Category.objects.values_list("id", "name")}
     _attach_lists(sites_by_id, "categories", "category_id", category_names, row_ids)
     keyword_keys = {keyword["id"]: key for key, keyword in stored_keywords.items()}
@@ -47,10 +46,11 @@ def load_branches(branches: QuerySet, customer_ids: Collection[int] | None = Non
     for branch_id, key, name, state in among(memberships.values_list(*columns), "branch__customer", customer_ids):
         towns[branch_id].append((key, f"{name}, {state}"))
     by_customer = defaultdict(list)
-    for branch in among(branches.order_by("id").values(), "customer", customer_ids):
-        named = towns.get(branch["id"], ())
-        branch["locality_keys"] = tuple(sorted(key for key, _ in named))
-        branch["localities"] = tuple(sorted(name for _, name in named))
+    for branch in values_among(branches.order_by("id"), "customer", customer_ids):
+        branch["locality_keys"] = branch["localities"] = ()
+        if named := towns.get(branch["id"]):
+            branch["locality_keys"] = tuple(sorted(key for key, _ in named))
+            branch["localities"] = tuple(sorted(name for _, name in named))
         by_customer[branch["customer_id"]].append(branch)
     return by_customer
 
@@ -66,7 +66,8 @@ def _attach_lists(
     names_by_site = defaultdict(list)
     memberships = getattr(Site, relation).through.objects.values_list("site_id", column)
     for site_id, member_id in among(memberships, "site", row_ids):
-        if site_id in sites_by_id and member_id in names_by_id:
+        if member_id in names_by_id:
             names_by_site[site_id].append(names_by_id[member_id])
     for site_id, names in names_by_site.items():
-        sites_by_id[site_id][relation] = tuple(sorted(names))
+        if site_id in sites_by_id:
+            sites_by_id[site_id][relation] = tuple(sorted(names))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from common.domains import display_domain
 from common.places import comparable_name
 
-from ..bulk import Values, among
+from ..bulk import Values, among, values_among
 from ..domains import clean_domain
 from ..errors import InvalidValue
 from ..geography.regions import clean_state
@@ -60,7 +60,7 @@ class ScopeFinder:
             return self._site_by_domain[domain]
         with_id = self._sites_by_key.get(text, [])
         if len(with_id) > 1:
-            domains = " or ".join(site.label for site in with_id)
+            domains = " or ".join(site.label for site in sorted(with_id))
             raise InvalidValue(f"“{text}” is the id of both a customer and a directory; write {domains}")
         site = with_id[0] if with_id else self._site_by_former_domain.get(domain)
         if not site:
@@ -118,7 +118,8 @@ class ScopeFinder:
         """Return these rows with the plan's changes, and then the rows that the plan adds, which have no id."""
         edits = [edit for edit in self._plan.edits if edit.kind in kinds]
         changes = {edit.row_id: edit.new for edit in edits}
-        return [row | changes.get(row["id"], {}) for row in stored] + [edit.new for edit in edits if not edit.row_id]
+        planned = [row | changes[row["id"]] if row["id"] in changes else row for row in stored]
+        return planned + [edit.new for edit in edits if not edit.row_id]
 
     def _spellings(self, column: str, *readings: Callable[[str], str]) -> set[str] | None:
         """Return each way to read a column's cells, or `None` if they are not known beforehand."""
@@ -147,7 +148,7 @@ class ScopeFinder:
     @cached_property
     def _sites(self) -> list[tuple[str, Named]]:
         """Each site beside its domain, which a listing may lack."""
-        stored = among(Site.objects.values("id", "kind", "key", "domain"), "id", self._site_ids)
+        stored = values_among(Site.objects.all(), "id", self._site_ids, "id", "kind", "key", "domain")
         return [
             (one["domain"], Named(one["kind"], one["key"], one.get("id"), display_domain(one["domain"]) or one["key"]))
             for one in self._as_planned(stored, *Site.Kind.values)
@@ -160,7 +161,7 @@ class ScopeFinder:
     @cached_property
     def _sites_by_key(self) -> dict[str, list[Named]]:
         sites = defaultdict(list)
-        for site in sorted(site for _, site in self._sites):
+        for _, site in self._sites:
             sites[site.key].append(site)
         return sites
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from common.domains import display_domain
+from common.sql import read_rows
 
 from .. import bulk
 from ..bulk import Values
@@ -41,7 +42,7 @@ def plan_texts(plan: ImportPlan, sheets: Sequence[Sheet], sync: bool) -> None:
     report_refused(plan, "text", rows)
 
     unmentioned: dict[str, Values] = {
-        stored["key"]: dict(stored) for stored in Text.objects.order_by("id").values("id", "key", "text")
+        stored["key"]: stored for stored in read_rows(Text.objects.order_by("id"), "id", "key", "text")
     }
     count = len(unmentioned)
     for row in accepted(rows):

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
+from django.core.validators import EmailValidator
 
 from ..values import clean_text
 
@@ -15,6 +15,12 @@ _SCHEME = re.compile(r"([a-z][a-z0-9+-]*):(?![0-9]+(?:/|$))", re.IGNORECASE)  # 
 _HOST = re.compile(r"(?:(?!-)[a-z0-9_-]{1,63}(?<!-)\.)+(?:[a-z]{2,63}|xn--[a-z0-9-]{1,59})")
 _SECOND_ADDRESS = re.compile(r"[\s,;|]\s*(?:https?://|www\.)", re.IGNORECASE)
 _NAME_AND_EMAIL = re.compile(r"[^<>@]*<([^<>]*)>")
+
+
+class _AsciiEmailValidator(EmailValidator):
+    """Django's check, for domains in Punycode. Its own pattern spans Unicode, and takes 40 ms to compile."""
+
+    domain_regex = re.compile(r"(?:(?!-)[a-z0-9-]{1,63}(?<!-)\.)+(?!-)(?:[a-z-]{2,63}|xn--[a-z0-9]{1,59})(?<!-)\Z")
 
 
 @lru_cache(maxsize=4096)
@@ -70,7 +76,7 @@ def clean_email(text: str) -> str:
 
 def _is_plain_email(address: str) -> bool:
     try:
-        validate_email(address)
+        _AsciiEmailValidator()(address)
     except ValidationError:
         return False
     # Mail libraries decode "=?…?=" and unquote, so either could turn into another address on the way out.

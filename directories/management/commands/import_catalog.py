@@ -46,6 +46,8 @@ class Command(BaseCommand):
             plan, refusal = error.plan if isinstance(error, TooManyRetired) else ImportPlan(), str(error)
             plan.held = holds.Held()  # Nothing is written, so it holds nothing.
         finally:
+            gc.freeze()  # With the next line, this makes them old, or the first collection would walk them all.
+            gc.unfreeze()
             gc.enable()
         if plan.errors and not options["skip_invalid"] and not refusal:
             refusal = (
