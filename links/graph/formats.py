@@ -1,7 +1,7 @@
 """Stored documents that carry their format's number, so that older ones open and newer ones are refused.
 
 The snapshot, a build's site state and the withdrawn set are all such documents. "Stored formats" in
-docs/architecture.md says how to change one.
+docs/architecture.md says how to change one. Loading this module does not load NumPy, which an import never needs.
 """
 
 import json
@@ -9,22 +9,23 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
 import orjson
-from numpy.typing import NDArray
 
-from links.arrays import Columns, Flags, Floats, Ints, Texts
 from links.errors import NewerFormat
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from links.arrays import Columns
 
 Document = dict[str, Any]
 StoredTable = Mapping[str, Sequence[Any]]  # From a column's name to its values.
-Table = TypeVar("Table", bound=Columns)
+Table = TypeVar("Table", bound="Columns")
 
 HEAD_BYTES = 32  # Enough of a document's start to hold its number.
 _HEAD = re.compile(rb'\{"format": ?(\d+)')
-_DTYPES: dict[Any, Any] = {Ints: np.int64, Floats: np.float64, Flags: np.bool_, Texts: object}
 
 
 @dataclass(frozen=True)
@@ -82,26 +83,26 @@ def _to_json(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def _object(parts: Mapping[str, Any]) -> Iterator[bytes]:
+def _object(parts: Mapping[str, Any], encode: Callable[[Any], bytes] = _to_json) -> Iterator[bytes]:
     yield b"{"
     for position, (name, part) in enumerate(parts.items()):
         yield (b"," if position else b"") + _to_json(name) + b":"
-        if isinstance(part, Columns):
-            yield from _object(part.columns())
+        if hasattr(part, "columns"):  # It is a table.
+            yield from _object(part.columns(), _column)
         else:
-            yield _column(part) if isinstance(part, np.ndarray) else _to_json(part)
+            yield encode(part)
     yield b"}"
 
 
-def _column(column: NDArray[Any]) -> bytes:
+def _column(column: "NDArray[Any]") -> bytes:
     """Return a column in the very bytes that `json` writes, because stored digests were taken of those.
 
     orjson is several times quicker. It differs in NaN, in exponents, and in leaving characters beyond "~" unescaped.
     """
     values = column.tolist()
     if column.dtype.kind == "f":
-        size = np.abs(column)
-        has_exponent = np.any(((size > 0) & (size < 1e-4)) | (size >= 1e16))  # Infinity counts too.
+        size = abs(column)
+        has_exponent = (((size > 0) & (size < 1e-4)) | (size >= 1e16)).any()  # Infinity counts too.
         return _to_json(values) if has_exponent else orjson.dumps(values).replace(b"null", b"NaN")
     with suppress(orjson.JSONEncodeError):  # It refuses half of a surrogate pair.
         encoded = orjson.dumps(values)
@@ -118,13 +119,18 @@ def if_absent(default: object) -> dict[str, object]:
     return {"default": default}
 
 
-def encode_table(table: Columns) -> StoredTable:
+def encode_table(table: "Columns") -> StoredTable:
     """Return a table as a document holds it."""
     return {name: column.tolist() for name, column in table.columns().items()}
 
 
 def decode_table(table: type[Table], stored: StoredTable) -> Table:
     """Make a table from its stored columns. A missing column takes its default, and `{}` gives an empty table."""
+    import numpy as np
+
+    from links.arrays import Flags, Floats, Ints, Texts
+
+    dtypes: dict[Any, Any] = {Ints: np.int64, Floats: np.float64, Flags: np.bool_, Texts: object}
     row_count = max(map(len, stored.values()), default=0)
     columns = {}
     for column in fields(table):
@@ -136,5 +142,5 @@ def decode_table(table: type[Table], stored: StoredTable) -> Table:
             values = [column.metadata["default"]] * row_count
         else:
             raise ValueError(f"The stored {table.__name__} lack the column {column.name}, which has no default.")
-        columns[column.name] = np.array(values, _DTYPES[column.type])
+        columns[column.name] = np.array(values, dtypes[column.type])
     return table(**columns)

@@ -1,10 +1,12 @@
 """Which site each host belongs to, and the folders in which its pages are or were. `links.graph.resolver` reads it."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from links.graph.snapshot import Snapshot
 from links.graph.urls import host_and_folder
+
+if TYPE_CHECKING:
+    from links.graph.snapshot import Snapshot
 
 
 class HostUse(NamedTuple):
@@ -26,14 +28,14 @@ def uses_by_host(homes: Iterable[tuple[str, int]]) -> dict[str, HostUse]:
     return uses
 
 
-def former_homes(snapshot: Snapshot) -> list[tuple[str, int]]:
+def former_homes(snapshot: "Snapshot") -> list[tuple[str, int]]:
     """Return the URL of every home that a site has left, with the site's id. A former domain stands for its root."""
     urls, domains = snapshot.former_pages_urls, snapshot.former_domains
     left = [*urls.url, *(f"https://{domain}/" for domain in domains.domain)]
     return list(zip(left, [*urls.site.tolist(), *domains.site.tolist()], strict=True))
 
 
-def real_websites(snapshot: Snapshot) -> list[str]:
+def real_websites(snapshot: "Snapshot") -> list[str]:
     """Return the home of each site's own website, in the sites' order. It is empty where our pages are the website.
 
     Beside a subfolder, it is the root of the same host. Beside a subdomain it is the domain, with `www.` if a

@@ -1,4 +1,8 @@
-"""The page store: what the published build serves from. It is a cache that the database can refill."""
+"""The page store: what the published build serves from. It is a cache that the database can refill.
+
+An import publishes the withdrawn set here. So that it need not wait for NumPy, the stores and `withdrawn` load that
+only in the functions that handle pages.
+"""
 
 from django.conf import settings
 

@@ -8,11 +8,13 @@ raises `StoreUnavailable` when the store cannot answer. `read`, `get`, `get_star
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from links.arrays import Ints
 from links.errors import StoreUnavailable
 from links.graph.formats import Format
+
+if TYPE_CHECKING:
+    from links.arrays import Ints
 
 # It covers the names of the records, the pointer, page ids and the layout in `links.pagestore.values`.
 FORMAT = Format("The page store", 1)
@@ -68,19 +70,19 @@ class PageStore(ABC):
         """Fetch the pointer, the withdrawn stamp and up to `RECORDS_AT_ONCE` pages' records, in one round trip."""
 
     @abstractmethod
-    def get_pages(self, pages: Ints) -> list[bytes | None]:
+    def get_pages(self, pages: "Ints") -> list[bytes | None]:
         """Fetch these pages' records, with None for a page that has none."""
 
     @abstractmethod
-    def put_pages(self, pages: Ints, values: Sequence[bytes]) -> None:
+    def put_pages(self, pages: "Ints", values: Sequence[bytes]) -> None:
         """Write one record for each page. Readers may see some before others."""
 
     @abstractmethod
-    def delete_pages(self, pages: Ints) -> None:
+    def delete_pages(self, pages: "Ints") -> None:
         """Remove these pages' records, where they have one."""
 
     @abstractmethod
-    def all_pages(self) -> Ints:
+    def all_pages(self) -> "Ints":
         """Return the id of every page that has a record, ascending. It walks the whole store."""
 
     def read_content(self, digest: str) -> bytes | None:

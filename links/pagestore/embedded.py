@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import lmdb
-import numpy as np
 
-from links.arrays import Ints
 from links.errors import StoreUnavailable
 from links.pagestore.base import (
     CONTENT_PREFIX,
@@ -24,6 +22,9 @@ from links.pagestore.base import (
     refuse_newer_records,
 )
 
+if TYPE_CHECKING:
+    from links.arrays import Ints
+
 MAP_SIZE = 64 << 30  # Address space, not disk or memory: room for some 200,000,000 pages.
 MAX_READERS = 4096
 # A page's LMDB key is its id in big-endian. A named record's begins with this byte, so it sorts after every page.
@@ -34,7 +35,7 @@ _open: dict[Path, tuple[lmdb.Environment, int]] = {}
 _opening = threading.Lock()
 
 
-def _lmdb_keys_of_pages(pages: Ints) -> list[bytes]:
+def _lmdb_keys_of_pages(pages: "Ints") -> list[bytes]:
     """Return `page.to_bytes(8)` for each page, with no Python loop."""
     return pages.astype(">i8").view("V8").tolist()
 
@@ -99,20 +100,22 @@ class EmbeddedStore(PageStore):
             values = [get(page.to_bytes(8)) for page in pages]
             return StoreReading(get(_lmdb_key_of(POINTER)), get(_lmdb_key_of(WITHDRAWN_STAMP)), values)
 
-    def get_pages(self, pages: Ints) -> list[bytes | None]:
+    def get_pages(self, pages: "Ints") -> list[bytes | None]:
         with self._transaction() as transaction:
             return list(map(transaction.get, _lmdb_keys_of_pages(pages)))
 
-    def put_pages(self, pages: Ints, values: Sequence[bytes]) -> None:
+    def put_pages(self, pages: "Ints", values: Sequence[bytes]) -> None:
         with self._transaction(write=True) as transaction:
             transaction.cursor().putmulti(zip(_lmdb_keys_of_pages(pages), values, strict=True))
 
-    def delete_pages(self, pages: Ints) -> None:
+    def delete_pages(self, pages: "Ints") -> None:
         with self._transaction(write=True) as transaction:
             for lmdb_key in _lmdb_keys_of_pages(pages):
                 transaction.delete(lmdb_key)
 
-    def all_pages(self) -> Ints:
+    def all_pages(self) -> "Ints":
+        import numpy as np
+
         with self._transaction() as transaction:
             lmdb_keys = transaction.cursor().iternext(values=False)
             return np.fromiter((int.from_bytes(lmdb_key) for lmdb_key in lmdb_keys if lmdb_key < NAMED), np.int64)

@@ -9,16 +9,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import hiredis
-import numpy as np
 from django_redis import get_redis_connection
 from redis.exceptions import AskError, ClusterCrossSlotError, ClusterDownError, OutOfMemoryError, RedisError, WatchError
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
-from links.arrays import Ints, distinct
 from links.errors import StoreUnavailable
 from links.pagestore.base import (
     CONTENT_PREFIX,
@@ -33,6 +31,9 @@ from links.pagestore.base import (
     content_name,
     refuse_newer_records,
 )
+
+if TYPE_CHECKING:
+    from links.arrays import Ints
 
 logger = logging.getLogger(__name__)
 
@@ -76,8 +77,10 @@ def _close_breaker_when_redis_answers(pool: Any) -> None:
         connection.disconnect()
 
 
-def _batches(pages: Ints) -> Iterator[tuple[slice, list[bytes]]]:
+def _batches(pages: "Ints") -> Iterator[tuple[slice, list[bytes]]]:
     """Cut the pages into batches, and yield each batch's slice of `pages` with its Redis keys."""
+    import numpy as np
+
     digits = np.frombuffer(pages.astype(">i8").tobytes().hex().encode(), "S16")
     redis_keys = np.strings.add(PAGE_PREFIX.encode(), digits)
     for first in range(0, len(pages), RECORDS_AT_ONCE):
@@ -146,14 +149,14 @@ class RedisStore(PageStore):
         except RedisError as error:
             raise self._refusal_for(error) from error
 
-    def get_pages(self, pages: Ints) -> list[bytes | None]:
+    def get_pages(self, pages: "Ints") -> list[bytes | None]:
         values = []
         with self._as_refusals():
             for _, redis_keys in _batches(pages):
                 values += self.client.mget(redis_keys)
         return values
 
-    def put_pages(self, pages: Ints, values: Sequence[bytes]) -> None:
+    def put_pages(self, pages: "Ints", values: Sequence[bytes]) -> None:
         with self._as_refusals():
             connection = self._pool.get_connection()
             try:
@@ -167,7 +170,7 @@ class RedisStore(PageStore):
             finally:
                 self._pool.release(connection)
 
-    def delete_pages(self, pages: Ints) -> None:
+    def delete_pages(self, pages: "Ints") -> None:
         with self._as_refusals():
             for _, redis_keys in _batches(pages):
                 self.client.unlink(*redis_keys)
@@ -182,7 +185,11 @@ class RedisStore(PageStore):
             if cursor == 0:
                 return
 
-    def all_pages(self) -> Ints:
+    def all_pages(self) -> "Ints":
+        import numpy as np
+
+        from links.arrays import distinct
+
         with self._as_refusals():
             digits = (b"".join(redis_keys).decode().replace(PAGE_PREFIX, "") for redis_keys in self._scan(PAGE_PREFIX))
             return distinct(*(np.frombuffer(bytes.fromhex(batch), ">i8") for batch in digits))

@@ -7,7 +7,7 @@ reason it carries the aliases of renamed rows, which must outlive a rollback too
 import hashlib
 from collections.abc import Collection, Iterable
 from datetime import date
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,15 +16,14 @@ from django.utils import timezone
 from directories.history import lock_catalogue
 from directories.models import Branch, Customer, Exclusion, FormerDomain, FormerPagesUrl, FormerSlug, OptOut, Site
 from links.graph import ids
-from links.graph.dictionary import Dictionary
 from links.graph.formats import Format
 from links.graph.hosts import HostUse, uses_by_host
-from links.graph.open_branches import OpenBranches
-from links.graph.resolver import Aliases
-from links.graph.shown_branches import ShownBranches
 from links.graph.urls import page_url
 from links.pagestore import page_store
 from links.pagestore.base import WITHDRAWN, WITHDRAWN_STAMP
+
+if TYPE_CHECKING:
+    from links.graph.dictionary import Dictionary
 
 # The document holds lists of rows. Raise the number with any new list or column. A new column goes at the end of
 # its row's class, with a default. A list that an older document lacks reads as empty.
@@ -62,6 +61,8 @@ class Withdrawn:
     """The published set as it applies on one day. What a closed branch takes away is for `WithdrawnFromBuild`."""
 
     def __init__(self, document: bytes, day: date) -> None:
+        from links.graph.resolver import Aliases
+
         lists = FORMAT.decode(document)
         excluded = [ExclusionRow(*row) for row in lists.get("exclusions", [])]
         opt_outs = [OptOutRow(*row) for row in lists.get("opt_outs", [])]
@@ -124,7 +125,10 @@ class Withdrawn:
 class WithdrawnFromBuild(Withdrawn):
     """The set as it applies to one build, which alone can say what pages and links a closed branch had."""
 
-    def __init__(self, document: bytes, day: date, dictionary: Dictionary) -> None:
+    def __init__(self, document: bytes, day: date, dictionary: "Dictionary") -> None:
+        from links.graph.open_branches import OpenBranches
+        from links.graph.shown_branches import ShownBranches
+
         super().__init__(document, day)
         shown = ShownBranches(dictionary, self.hidden_branches, day)
         self.branches = OpenBranches(dictionary, shown, self.closed_branches, self.excluded_localities)

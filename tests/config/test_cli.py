@@ -27,3 +27,13 @@ def test_a_night_starts_without_the_screens_and_can_still_name_one(tmp_path, com
     arguments = [sys.executable, "-c", SCRIPT, command, "--help"]
     output = subprocess.check_output(arguments, cwd=ROOT, env=Installation(tmp_path).env, text=True)
     assert output.splitlines()[-2:] == [f"True {has_screens}", "/admin/directories/customer/"]
+
+
+@pytest.mark.slow
+def test_publishing_the_withdrawn_set_does_not_load_numpy(tmp_path):
+    script = (
+        "import sys, django; django.setup(); import directories.importing; "
+        "from links.pagestore import embedded, redis, withdrawn_changes; print('numpy' in sys.modules)"
+    )
+    env = {**Installation(tmp_path).env, "DJANGO_SETTINGS_MODULE": "config.settings"}
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=env, text=True) == "False\n"
