@@ -77,6 +77,15 @@ def starts_of(counts: Ints) -> Ints:
     return np.cumsum(counts) - counts
 
 
+def batches(sizes: Ints, limit: int) -> Iterator[slice]:
+    """Cut items of these sizes into consecutive slices that add up to `limit` at most. A larger item stands alone."""
+    ends, first = np.cumsum(sizes), 0
+    while first < len(sizes):
+        end = max(int(np.searchsorted(ends, ends[first] - sizes[first] + limit, "right")), first + 1)
+        yield slice(first, end)
+        first = end
+
+
 def expand(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """List the elements of some ranges, as the index of each element's range and the element's value.
 

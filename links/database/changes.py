@@ -47,13 +47,13 @@ class Difference:
 
     @classmethod
     def between(
-        cls, stored: StoredSites, links: Entries, faces: Faces, is_customer: Flags, build: int, repair: bool
+        cls, stored: StoredSites, whole_sites: Ints, planned: Entries, faces: Faces, build: int, repair: bool
     ) -> Self:
-        """Compare the stored pages with the planned `links`, by their digests.
+        """Compare the stored pages, homes and lists with the planned ones, by their digests.
 
-        `is_customer` is indexed by site id. With `repair`, the rows themselves are compared as well.
+        `whole_sites` is as for `StoredSites.entries`. With `repair`, the rows themselves are compared as well.
         """
-        planned = links.merge(Entries.of_lists(links.page))
+        is_customer = faces.is_customer
         digests = faces.digest_pages(planned)
         stored_index, unchanged = _find_equal(stored.pages, stored.digests, planned.page, digests.digest)
         damaged = _damaged_pages(stored, planned, is_customer) if repair else NOTHING
@@ -76,7 +76,7 @@ class Difference:
             built_in=np.full(len(new), build),
             changed_in=changed_in,
         )
-        return cls(build, old_pages, new_pages, stored.entries(outdated), new, damaged)
+        return cls(build, old_pages, new_pages, stored.entries(outdated, whole_sites), new, damaged)
 
     @cached_property
     def _old_links(self) -> Entries:
@@ -176,7 +176,7 @@ def _damaged_pages(stored: StoredSites, planned: Entries, is_customer: Flags) ->
 
     damaged = [with_wrong_links, with_links_but_no_row, miscounted]
     if len(sites := distinct(ids.site_of(rows.id))):
-        damaged += [misflagged_sources(sites), misfiled_pages(sites)]
+        damaged += [misflagged_sources(sites, stored.keywords), misfiled_pages(sites, stored.keywords)]
     return distinct(*damaged)
 
 

@@ -17,9 +17,10 @@ from links.models import Link, Page
 SITE_SIZE = ids.SITE_SPAN + 1  # Dividing a page id by this gives its site's id.
 
 
-def misflagged_sources(site_ids: Ints) -> Ints:
+def misflagged_sources(site_ids: Ints, keywords: range = ids.ALL_KEYWORDS) -> Ints:
     """Return the pages of these sites that have a link whose `external` is wrong. The ids must be ascending."""
-    lowest, highest = ids.pack(int(site_ids[0]), 0, 0), ids.pack(int(site_ids[-1]), 0, ids.SITE_SPAN)
+    starts, span = ids.ranges_of(site_ids, keywords)
+    lowest, highest = int(starts[0]), int(starts[-1]) + span
     links = Link.objects.filter(source__range=(lowest, highest)).alias(source_site=F("source") / SITE_SIZE)
     inside = Q(source_site=F("target") / SITE_SIZE)
     wrong = links.filter(Q(inside, external=True) | Q(~inside, external=False))
@@ -27,9 +28,9 @@ def misflagged_sources(site_ids: Ints) -> Ints:
     return sources[among(ids.site_of(sources), site_ids)]
 
 
-def misfiled_pages(site_ids: Ints) -> Ints:
+def misfiled_pages(site_ids: Ints, keywords: range = ids.ALL_KEYWORDS) -> Ints:
     """Return the pages of these sites whose `site` or `hashed_id` is wrong. The ids must be ascending."""
-    rows = backend_for().select(Page, ["id", "site", "hashed_id"], ids.pack(site_ids, 0, 0), ids.SITE_SPAN)
+    rows = backend_for().select(Page, ["id", "site", "hashed_id"], *ids.ranges_of(site_ids, keywords))
     pages = rows["id"]
     return np.sort(pages[(rows["site"] != ids.site_of(pages)) | (rows["hashed_id"] != hashed_ids(pages))])
 

@@ -39,12 +39,14 @@ def hashed_ids(pages: Ints) -> Ints:
 class StoredSites:
     """The pages and links of some sites, as they were in one build. Build 0 has none.
 
-    `only` narrows this to some pages of those sites, in ascending order. `entries` then has no complete homes or
-    keyword lists. While a build may be running, create and use this object inside one `backend_for().reading()`.
+    `only` narrows this to some pages of those sites, in ascending order, and `keywords` to a range of keyword ids.
+    While a build may be running, create and use this object inside one `backend_for().reading()`.
     """
 
-    def __init__(self, build: int, site_ids: Ints, only: Ints | None = None) -> None:
-        self.build = build
+    def __init__(
+        self, build: int, site_ids: Ints, only: Ints | None = None, keywords: range = ids.ALL_KEYWORDS
+    ) -> None:
+        self.build, self.keywords = build, keywords
         self._backend = backend_for()
         # The ranges of page ids to read: each runs from one of the starts to that plus the span.
         if not build:
@@ -52,7 +54,7 @@ class StoredSites:
         elif only is not None:
             self._starts, self._span = only, 0
         else:
-            self._starts, self._span = ids.pack(np.sort(site_ids), 0, 0), ids.SITE_SPAN
+            self._starts, self._span = ids.ranges_of(np.sort(site_ids), keywords)
 
         past_columns = ["page", *(name for name in PAGE_COLUMNS if name != "id"), "replaced_in"]
         past = self._backend.select(PastPage, past_columns, self._starts, self._span)
@@ -97,14 +99,19 @@ class StoredSites:
             links = LinkRows.join([links, LinkRows(**old).take(wanted)])
         return _in_order(links)
 
-    def entries(self, pages: Ints | None = None) -> Entries:
-        """Return the targets of these ascending pages, or of all pages. A page that does not exist is left out."""
+    def entries(self, pages: Ints | None = None, whole_sites: Ints | None = None) -> Entries:
+        """Return the targets of these ascending pages, or of all pages. A page that does not exist is left out.
+
+        Homes and keyword lists are made from the pages that they lead to. If this object was narrowed, they are
+        complete only when `whole_sites` gives those pages, ascending.
+        """
         wanted = self.pages if pages is None else pages[among(pages, self.pages)]
-        lists = Entries.of_lists(self.pages[~ids.is_list(self.pages)])
+        listed = self.pages if whole_sites is None else whole_sites
+        lists = Entries.of_lists(listed[~ids.is_list(listed)], only=wanted[ids.is_list(wanted)])
         linking = wanted[~ids.is_list(wanted)]
         # Reading whole sites by range is quicker than naming each of their pages.
         rows = self.links() if len(wanted) == len(self.pages) else self.links(linking)
-        return Entries.of_links(linking, rows).merge(lists.where(among(lists.page, wanted)))
+        return Entries.of_links(linking, rows).merge(lists)
 
 
 def links_from_other_sites(build: int, lowest: int, highest: int) -> LinkRows:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from links.arrays import NOTHING, Columns, Flags, Ints, expand, find, runs, starts_of
+from links.arrays import NOTHING, Columns, Flags, Ints, among_sorted, expand, find, runs, starts_of
 from links.graph import ids
 
 SHOWN = 8  # A page shows this many of its links. The rest are spares.
@@ -44,8 +44,17 @@ class Entries:
         return cls(pages, np.bincount(index[found], minlength=len(pages)), links.target[found])
 
     @classmethod
-    def of_lists(cls, pages: Ints) -> "Entries":
-        """Make the homes and keyword lists that lead to these pages, which must be ascending and whole sites."""
+    def of_lists(cls, pages: Ints, only: Ints | None = None) -> "Entries":
+        """Make the homes and keyword lists that lead to these pages, which must be ascending and whole sites.
+
+        `only` narrows the result to the homes and lists among those ascending ids.
+        """
+        if only is not None:
+            # For a home, one page of each keyword is enough.
+            starts, counts = runs(pages | ids.LIST)
+            _, rows = expand(starts, np.where(among_sorted(pages[starts] | ids.LIST, only), counts, 1))
+            lists = cls.of_lists(pages[rows])
+            return lists.where(among_sorted(lists.page, only))
         is_local = ids.locality_of(pages) != ids.NO_LOCALITY
         # A home leads to a local page through its keyword's list, and to a national keyword's page directly.
         reached_through = np.where(is_local, pages | ids.LIST, pages)

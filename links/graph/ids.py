@@ -14,6 +14,7 @@ MAX_SITE = (1 << 23) - 1
 SITE_SPAN = (1 << SITE_SHIFT) - 1  # A site's ids run from `pack(site, 0, 0)` to that plus this.
 NO_LOCALITY = 0  # In place of the locality on a national keyword's page.
 LIST = PART_MASK  # In place of the locality on a site's home, and on a keyword's list of localities.
+ALL_KEYWORDS = range(PART_MASK + 1)  # Every value that a page id's keyword can have.
 
 
 def pack(site: Any, keyword: Any, locality: Any) -> Any:
@@ -41,6 +42,11 @@ def locality_of(page: Any) -> Any:
 def home_of(site: Any) -> Any:
     """Return the page id of a site's home, `/`, which has 0 in place of a keyword."""
     return pack(site, 0, LIST)
+
+
+def ranges_of(sites: Any, keywords: range = ALL_KEYWORDS) -> tuple[Any, int]:
+    """Return each site's first possible page id for these keywords, and what must be added to reach its last."""
+    return pack(sites, keywords.start, 0), (len(keywords) << LOCALITY_BITS) - 1
 
 
 def is_list(page: Any) -> Any:

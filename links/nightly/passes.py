@@ -1,20 +1,24 @@
 """The work of one pass, as a worker does it: plan, compare, write, publish."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 from django.db.models import F
 
-from links.arrays import Ints, by_id, distinct
+from links.arrays import NOTHING, Ints, distinct
 from links.database.backends import backend_for
 from links.database.changes import Counts, Difference
 from links.database.graph import StoredSites
 from links.errors import LockLost
+from links.graph.entries import Entries
 from links.models import Build
 from links.nightly.publishing import take_back_late_records
+from links.nightly.selection import select
 from links.pagestore import page_store, values
 from links.plan.digests import Faces
 from links.plan.network import Network
-from links.plan.planner import plan
+from links.plan.planner import pages_of_sites, plan_pages
+from links.plan.shares import Share
 
 
 @dataclass(frozen=True)
@@ -30,30 +34,33 @@ class BuildJob:
 
 @dataclass(frozen=True)
 class Pass:
-    """Some whole sites that one worker handles together, and what it found once it has planned them."""
+    """One worker's share of a build, and what it found once it has planned it."""
 
-    sites: Ints
+    share: Share
     counts: Counts = Counts()  # noqa: RUF009
-    left_out: tuple[tuple[int, int], ...] = ()  # The ids of a directory and of a customer that it has no room for (L9).
+    reserved: Ints = field(default_factory=lambda: NOTHING)  # These two are as in `PassPlan`.
+    left_out: Ints = field(default_factory=lambda: NOTHING)
     pages: int = 0  # As planned, changed or not.
     links: int = 0
     change: Difference | None = None  # Once compared, unless it was let go to save memory.
 
 
-def compare(job: BuildJob, sites: Ints) -> tuple[Pass, Difference]:
-    """Plan these sites, and compare the plan with their published rows."""
-    planned = plan(job.network, sites)
-    is_customer = by_id(job.network.sites.id, ~job.network.sites.is_directory)
+def compare(job: BuildJob, share: Share) -> tuple[Pass, Difference]:
+    """Plan a share's pages, and compare the plan with their published rows."""
+    pages = pages_of_sites(job.network, share.sites)
+    chosen = select(job.published, share, pages)
+    plan = plan_pages(pages, chosen.codes)
+    planned = plan.links.merge(Entries.of_lists(np.sort(pages.ids), only=chosen.lists))
     with backend_for().reading():
-        stored = StoredSites(job.published, sites)
-        change = Difference.between(stored, planned.links, job.faces, is_customer, job.build, job.repair)
-    pages, links = len(planned.links), len(planned.links.target)
-    return Pass(sites, change.counts(), tuple(planned.left_out), pages, links), change
+        stored = StoredSites(job.published, share.sites, chosen.stored_pages, share.keywords)
+        whole_sites = stored.pages if chosen.published_pages is None else chosen.published_pages
+        change = Difference.between(stored, whole_sites, planned, job.faces, job.build, job.repair)
+    return Pass(share, change.counts(), plan.reserved, plan.left_out, len(plan.links), len(plan.links.target)), change
 
 
 def survey(job: BuildJob, todo: Pass) -> Pass:
     """Find what would change, and write nothing."""
-    done, change = compare(job, todo.sites)
+    done, change = compare(job, todo.share)
     return replace(done, change=replace(change))  # A copy, which leaves its cached arrays behind.
 
 
@@ -62,7 +69,7 @@ def write(job: BuildJob, todo: Pass) -> Pass:
     if todo.change:
         done, change = todo, todo.change
     else:
-        done, change = compare(job, todo.sites)
+        done, change = compare(job, todo.share)
     backend = backend_for()
     with backend.writing():
         # A cluster repeats the passes of a worker that died, perhaps after its commit.

@@ -1,13 +1,14 @@
 """The sites that a build names, because someone should look at them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from common.countries import format_distance
-from links.arrays import Flags, runs
+from links.arrays import Flags, Ints, among, distinct, runs
 from links.models import Report, ReportEntry
-from links.plan.between import REACH_AT_ONCE, inbound_meetings
+from links.plan.between import inbound_in_batches
+from links.plan.catalogue import pair, unpair
 from links.plan.network import Network, Reach
 from links.plan.served import ServedLocalities
 
@@ -22,8 +23,11 @@ HEADINGS = {
 FAR_MILES = 5  # Nearer than this, a customer is in or beside the locality, however few its service miles.
 
 
-def make_report(network: Network, left_out: Iterable[tuple[int, int]]) -> Report:
-    """List the sites under each of `HEADINGS`. `left_out` has the ids of a directory and a customer (L9)."""
+def make_report(network: Network, left_out: Ints) -> Report:
+    """List the sites under each of `HEADINGS`.
+
+    `left_out` pairs the ids of a directory and a customer (L9). A pair counts only while the one lists the other.
+    """
     sites = network.sites
     has_pages = np.isin(np.arange(len(sites)), network.services.customer)
     listed = listed_reach(network)
@@ -40,7 +44,7 @@ def make_report(network: Network, left_out: Iterable[tuple[int, int]]) -> Report
         "without_inbound": _entries(network, without_inbound & ~is_in_full_lists, "no directory lists it"),
         "empty_directories": _entries(network, sites.is_directory & ~is_linked, "it lists no customer"),
         "far_from_localities": _far_from_localities(network),
-        "left_out": _left_out(network, left_out),
+        "left_out": _left_out(network, left_out, listed),
         "unlinked_listings": _entries(network, without_inbound & is_in_full_lists, "it is only in full lists"),
     }
 
@@ -105,12 +109,15 @@ def _far_from_localities(network: Network) -> list[ReportEntry]:
     return entries
 
 
-def _left_out(network: Network, left_out: Iterable[tuple[int, int]]) -> list[ReportEntry]:
+def _left_out(network: Network, left_out: Ints, listed: Reach) -> list[ReportEntry]:
     """List the customers that found no room on their reserved page, each with the directory's row id (L9)."""
     sites = network.sites
-    pairs = network.site_index(np.array(list(left_out), np.int64).reshape(-1, 2))
+    pairs = distinct(pair(*map(network.site_index, unpair(left_out))))
+    if len(pairs):
+        pairs = pairs[among(pairs, pair(listed.directory, network.services.customer[listed.service]))]
+    directories, customers = unpair(pairs)
     entries = []
-    for directory, customer in sorted(pairs.tolist()):
+    for directory, customer in zip(directories.tolist(), customers.tolist(), strict=True):
         entry = _entry(network, customer, f"its reserved page on {sites.domain[directory]} is full")
         entries.append({**entry, "directory": int(sites.id[directory])})
     return entries
@@ -122,8 +129,8 @@ def listed_reach(network: Network) -> Reach:
     if not (network.options.rules or network.has_unlinked_branch[network.services.customer[listed.service]].any()):
         return listed
     allowed = np.zeros(len(listed), bool)
-    for first in range(0, len(listed), REACH_AT_ONCE):
-        allowed[first + inbound_meetings(network, listed.take(slice(first, first + REACH_AT_ONCE))).reach] = True
+    for found in inbound_in_batches(network, listed):
+        allowed[found.reach] = True
     return listed.take(allowed)
 
 

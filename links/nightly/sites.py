@@ -1,17 +1,17 @@
 """What a build remembers of each site, so that the next build can tell which sites to plan."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from links.arrays import Columns, Flags, Ints, among, by_id, distinct, find
-from links.graph.formats import Format, decode_table, encode_table
+from links.arrays import Columns, Flags, Ints, among, distinct, find
+from links.graph.formats import Format, decode_table, encode_table, if_absent
 from links.models import Build
-from links.plan.planner import cut_passes
+from links.plan.shares import cut_passes
 
-FORMAT = Format("A build's site state", 2)
+FORMAT = Format("A build's site state", 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,8 @@ class SiteState(Columns):
     id: Ints
     inputs: Ints  # A digest of all that its plan depends on.
     most_links: Ints  # An upper bound, to size passes by.
+    services: Ints = field(metadata=if_absent(0))  # The two parts of `inputs`. See `SiteInputs`.
+    own: Ints = field(metadata=if_absent(0))
 
     @classmethod
     def of(cls, build: Build | None) -> Self:
@@ -31,11 +33,18 @@ class SiteState(Columns):
     def to_bytes(self) -> bytes:
         return FORMAT.encode({"sites": encode_table(self)})
 
-    def differences(self, other: Self) -> Ints:
-        """Return the ids of the sites that only one side has, or whose inputs differ."""
-        unchanged = self.id[same_digest(self.id, self.inputs, other.id, other.inputs)]
+    def differences(self, other: Self, digest: str = "inputs") -> Ints:
+        """Return the ids of the sites that only one side has, or that differ in the digest of this name."""
+        unchanged = self.id[same_digest(self.id, getattr(self, digest), other.id, getattr(other, digest))]
         on_either_side = distinct(self.id, other.id)
         return on_either_side[~among(on_either_side, unchanged)]
+
+    def most_links_of(self, site_ids: Ints) -> Ints:
+        """Return the upper bound of each of these sites' links. It is 0 for a site that this state lacks."""
+        row, found = find(self.id, site_ids)
+        most_links = np.zeros(len(site_ids), np.int64)
+        most_links[found] = self.most_links[row[found]]
+        return most_links
 
 
 def _as_json(stored: bytes) -> bytes:
@@ -56,9 +65,8 @@ def same_digest(ids: Ints, digests: Ints, other_ids: Ints, other_digests: Ints) 
 
 
 def passes_over(site_ids: Ints, *states: SiteState) -> list[Ints]:
-    """Cut these ascending sites into passes, by the largest size that any state gives each."""
-    most_links = by_id(site_ids, np.zeros(len(site_ids), np.int64))
+    """Cut these ascending sites into passes of whole sites, by the largest size that any state gives each."""
+    most_links = np.zeros(len(site_ids), np.int64)
     for state in states:
-        known = state.take(among(state.id, site_ids))
-        most_links[known.id] = np.maximum(most_links[known.id], known.most_links)
-    return cut_passes(site_ids, most_links[site_ids])
+        most_links = np.maximum(most_links, state.most_links_of(site_ids))
+    return cut_passes(site_ids, most_links)

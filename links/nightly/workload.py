@@ -1,21 +1,29 @@
-"""Which sites a build must plan, and what its passes add up to. A preview works both out in the same way."""
+"""What a build must plan, and what its passes add up to. A preview works both out in the same way."""
 
 from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
 
-from links.arrays import Ints, distinct
+from links.arrays import NOTHING, Ints, among, distinct
 from links.database.changes import Counts
+from links.database.content import stored_content
 from links.database.damage import other_sites_with_rows
+from links.graph import ids
+from links.graph.full_lists import FullLists
 from links.graph.snapshot import Snapshot
 from links.models import Build
 from links.nightly.passes import BuildJob, Pass
 from links.nightly.report import make_report
-from links.nightly.sites import SiteState, passes_over
-from links.plan.digests import Faces, input_digests
+from links.nightly.sites import SiteState
+from links.plan.catalogue import pair
+from links.plan.digests import Faces
+from links.plan.full_lists import full_lists
+from links.plan.inputs import site_inputs
 from links.plan.network import Network
 from links.plan.planner import check_site_sizes
+from links.plan.shares import PLANNED_PER_TOUCHED, shares_of
+from links.plan.touched import Footprint, sites_with_altered_subjects
 
 
 @dataclass(frozen=True)
@@ -25,18 +33,28 @@ class Workload:
     base: Build  # What the snapshot is compared with. Build 0 is the empty graph.
     job: BuildJob
     state: SiteState  # What the new build will remember of each site.
-    sites: Ints  # The ids of those to plan.
+    lists: FullLists
     passes: list[Pass]
 
     @classmethod
     def of(cls, snapshot: Snapshot, digest: str, base: Build, number: int, repair: bool) -> Self:
-        """Find the sites whose digests differ from those of `base`, or for a repair all, and cut them into passes."""
+        """Find what can differ from `base`, or for a repair take all sites, and cut that into passes."""
         network = Network(snapshot)
         check_site_sizes(network)
         job = BuildJob(network, Faces(network), base.pk, number, repair)
-        state, published_state = _site_state(job, digest), SiteState.of(base)
-        sites = _sites_to_repair(state) if repair else state.differences(published_state)
-        return cls(base, job, state, sites, [Pass(part) for part in passes_over(sites, state, published_state)])
+        state, published_state, lists = _site_state(job, digest), SiteState.of(base), full_lists(network)
+
+        if repair:
+            sites, in_part, touched = _sites_to_repair(state), NOTHING, NOTHING
+        else:
+            sites = state.differences(published_state)
+            same_of_their_own = sites[~among(sites, state.differences(published_state, "own"))]
+            changed = state.differences(published_state, "services")
+            in_part, touched = _touched_pages(network, lists, base, same_of_their_own, changed)
+        whole = sites[~among(sites, in_part)]
+        shares = shares_of(network, whole, published_state.most_links_of(whole))
+        shares += shares_of(network, in_part, published_state.most_links_of(in_part), touched)
+        return cls(base, job, state, lists, [Pass(share) for share in shares])
 
     def count(self, build: Build, passes: list[Pass], refilled: int = 0) -> None:
         """Put the finished passes' totals and the report in a build's row. `refilled` records were written first."""
@@ -49,11 +67,11 @@ class Workload:
         if repair:  # The published totals do not describe damaged tables.
             build.pages, build.links = sum(one.pages for one in passes), sum(one.links for one in passes)
 
-        # A directory that was not planned tonight leaves out the same customers as before.
-        planned = set(self.sites.tolist())
-        earlier = [] if repair else base.whole_report().get("left_out", [])
-        carried = [(entry["directory"], entry["site"]) for entry in earlier if entry["directory"] not in planned]
-        build.set_report(make_report(self.job.network, carried + [pair for one in passes for pair in one.left_out]))
+        # A reserved page that was not planned tonight leaves out the same customers as before.
+        entries = [] if repair else base.whole_report().get("left_out", [])
+        earlier = np.array([pair(entry["directory"], entry["site"]) for entry in entries], np.int64)
+        carried = earlier[~among(earlier, distinct(*(one.reserved for one in passes)))]
+        build.set_report(make_report(self.job.network, distinct(carried, *(one.left_out for one in passes))))
 
 
 def count_as_unchanged(build: Build, base: Build) -> None:
@@ -73,5 +91,28 @@ def _site_state(job: BuildJob, snapshot_digest: str) -> SiteState:
     """Work out what this build will remember of each site."""
     network = job.network
     most_links = network.most_pages() * network.options.links_per_page
-    state = SiteState(network.sites.id, input_digests(network, job.faces, snapshot_digest), most_links)
+    inputs = site_inputs(network, job.faces, snapshot_digest)
+    state = SiteState(network.sites.id, inputs.together(), most_links, inputs.services, inputs.own)
     return state.take(np.argsort(state.id))
+
+
+def _touched_pages(network: Network, lists: FullLists, base: Build, sites: Ints, changed: Ints) -> tuple[Ints, Ints]:
+    """Choose the directories among these active sites that need not be planned whole, and find their touched pages.
+
+    `changed` has the ids of the sites whose services differ from those of `base`. All ids are ascending.
+    """
+    directories = sites[network.sites.is_directory[network.site_index(sites)]]
+    if not len(directories):
+        return NOTHING, NOTHING
+    before = Snapshot.unpack(base.snapshot)
+    records = dict(stored_content(before.full_lists.record))
+    if not records:  # The record is damaged. This build writes its own.
+        return NOTHING, NOTHING
+    [record] = records.values()
+    old, new = Footprint(FullLists.from_record(record), changed), Footprint(lists, changed)
+
+    to_plan = np.maximum(old.count_on(directories), new.count_on(directories)) * PLANNED_PER_TOUCHED
+    directories = directories[to_plan < network.most_pages()[network.site_index(directories)]]
+    touched = distinct(old.pages_on(directories), new.pages_on(directories))
+    directories = directories[~among(directories, sites_with_altered_subjects(touched, before, network.snapshot))]
+    return directories, touched[among(ids.site_of(touched), directories)]

@@ -2,7 +2,7 @@
 
 Every link between a customer and a directory comes from a row of `Network.reach`, which is why L1 to L3 hold.
 Candidates are ranked by a hash of the page and the other site (rendezvous hashing), so a newcomer displaces only the
-links it outranks (L10). An argument named `codes` holds the ascending codes of the pass's pages.
+links it outranks (L10). An argument named `codes` holds the ascending codes of the pages being planned.
 """
 
 from collections.abc import Iterator
@@ -10,12 +10,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from links.arrays import NOTHING, Columns, Flags, Hashes, Ints, among, distinct, matches, mix, runs
+from links.arrays import (
+    NOTHING,
+    Columns,
+    Flags,
+    Hashes,
+    Ints,
+    among_sorted,
+    batches,
+    distinct,
+    find,
+    matches,
+    mix,
+    runs,
+)
 from links.graph import ids
+from links.plan.catalogue import pair
 from links.plan.network import Network, Reach
 from links.plan.slots import Candidates, Slots
 
-REACH_AT_ONCE = 25_000  # Rows of `Network.reach` to expand into pages at a time, which bounds memory.
+MEETINGS_AT_ONCE = 250_000  # How many to list at a time where most are dropped again, which bounds memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +58,18 @@ class Meetings(Columns):
         return has_target & network.rules.allow(source, target, self.keyword, self.locality)
 
 
+@dataclass(frozen=True)
+class Contenders:
+    """The other sites that compete for the slots of the pages being planned."""
+
+    listed: Reach  # The rows that `inbound` was made from.
+    inbound: Meetings  # The customers' pages that the directories' pages may link to.
+    page: Ints  # Per inbound meeting: its directory's page, as an index into the pages being planned.
+    is_pinned: Flags  # Per inbound meeting.
+    is_reserved: Flags  # Per inbound meeting: it is on the customer's reserved page (L9).
+    outbound: Reach  # The directories that the customers' pages may link to.
+
+
 def meetings(network: Network, reach: Reach) -> Meetings:
     """Expand rows of reach into one meeting for each page that their services have in their areas."""
     row, locality = network.localities_of(reach)
@@ -64,12 +90,16 @@ def inbound_meetings(network: Network, listed: Reach) -> Meetings:
     return found if allowed.all() else found.take(allowed)
 
 
-def _directory_pages(network: Network, wanted: Flags) -> Iterator[Ints]:
-    """Yield the codes of the pages that the wanted rows of `Network.reach` give their directories, in batches."""
-    rows = np.flatnonzero(wanted & network.reach.links_in)
-    for first in range(0, len(rows), REACH_AT_ONCE):
-        found = inbound_meetings(network, network.reach.take(rows[first : first + REACH_AT_ONCE]))
-        yield found.code_on(found.directory)
+def inbound_in_batches(network: Network, listed: Reach) -> Iterator[Meetings]:
+    """Yield the inbound meetings of these rows, some at a time. Their `reach` is an index into all of `listed`."""
+    for rows in batches(listed.page_count, MEETINGS_AT_ONCE):
+        found = inbound_meetings(network, listed.take(rows))
+        yield replace(found, reach=found.reach + rows.start)
+
+
+def directory_pages(network: Network, listed: Reach) -> Ints:
+    """Return the ascending codes of the pages that these rows give their directories (P4)."""
+    return distinct(*(distinct(found.code_on(found.directory)) for found in inbound_in_batches(network, listed)))
 
 
 def _keyword_list(codes: Ints) -> Ints:
@@ -77,7 +107,7 @@ def _keyword_list(codes: Ints) -> Ints:
     return codes | ids.LIST
 
 
-def _rendezvous(network: Network, source_codes: Ints, target_site: Ints) -> Hashes:
+def rendezvous(network: Network, source_codes: Ints, target_site: Ints) -> Hashes:
     """Hash each page with the site that it might link to. The lowest hash wins the page's draw."""
     return mix(network.page_hashes(source_codes), network.site_hash[target_site])
 
@@ -87,100 +117,91 @@ def _favouring(favoured: Flags, precedence: Hashes) -> Hashes:
     return ((~favoured).astype(np.uint64) << np.uint64(63)) | (precedence >> np.uint64(1))
 
 
-def reserved_pages(network: Network, found: Meetings) -> Flags:
-    """Flag the meeting on each customer's reserved page: one per customer and directory, drawn by hash (L9).
+def contenders(network: Network, codes: Ints, listed: Reach, outbound: Reach) -> Contenders:
+    """Narrow whole sites' rows of reach to who competes on some of their pages. `listed` must be by directory."""
+    keyword_lists, services = distinct(_keyword_list(codes)), network.services
 
-    The meetings must be grouped by directory and customer, and include all of the customer's on that directory.
+    def has_keyword(site: Ints, rows: Reach) -> Flags:
+        return among_sorted(ids.pack(site, services.keyword[rows.service], ids.LIST), keyword_lists)
+
+    # A customer's reserved page is drawn from all its pages on the directory, so all its rows there take part.
+    listing = pair(listed.directory, services.customer[listed.service])
+    listed = listed.take(among_sorted(listing, listing[has_keyword(listed.directory, listed)]))
+    inbound, page, is_reserved = _inbound_with_reserved_pages(network, codes, listed)
+    outbound = outbound.take(has_keyword(services.customer[outbound.service], outbound))
+    return Contenders(listed, inbound, page, listed.pinned[inbound.reach], is_reserved, outbound)
+
+
+def _inbound_with_reserved_pages(network: Network, codes: Ints, listed: Reach) -> tuple[Meetings, Ints, Flags]:
+    """Return the inbound meetings on these pages, each one's page, and whether that is its customer's reserved page.
+
+    A customer has one reserved page on each directory that lists it, drawn by hash (L9).
     """
-    # Hashing once more makes this draw independent of the one for the page's slots.
-    draw = mix(_rendezvous(network, found.code_on(found.directory), found.customer), 1)
-    starts, counts = runs(ids.pack(found.directory, 0, found.customer))
-    return draw == np.repeat(np.minimum.reduceat(draw, starts), counts)
+    _, counts = runs(pair(listed.directory, network.services.customer[listed.service]))
+    listing = np.repeat(np.arange(len(counts)), counts)  # Per row: a number for its directory and customer.
+    lowest = np.full(len(counts), np.iinfo(np.uint64).max)
+    kept, pages, draws = [Meetings(*[NOTHING] * 5)], [NOTHING], [NOTHING.view(np.uint64)]
+    for found in inbound_in_batches(network, listed):
+        source = found.code_on(found.directory)
+        # Hashing once more makes this draw independent of the one for the page's slots.
+        draw = mix(rendezvous(network, source, found.customer), 1)
+        np.minimum.at(lowest, listing[found.reach], draw)
+        page, is_planned = find(codes, source)
+        rows = slice(None) if is_planned.all() else np.flatnonzero(is_planned)
+        kept.append(found.take(rows))
+        pages.append(page[rows])
+        draws.append(draw[rows])
+    inbound = Meetings.join(kept)
+    return inbound, np.concatenate(pages), np.concatenate(draws) == lowest[listing[inbound.reach]]
 
 
-def customers_of_directories(
-    network: Network, codes: Ints, found: Meetings, is_pinned: Flags, is_reserved: Flags
-) -> Candidates:
+def customers_of_directories(network: Network, contenders: Contenders) -> Candidates:
     """Rank the customers that compete on each directory page (L9).
 
     Pinned customers come first, then those whose reserved page this is, then the rest. A weighted draw orders each
     group.
     """
+    found = contenders.inbound
     source = found.code_on(found.directory)
     # The hash's top 52 bits, as a number strictly between 0 and 1.
-    uniform = ((_rendezvous(network, source, found.customer) >> np.uint64(12)) + 0.5) / 2.0**52
+    uniform = ((rendezvous(network, source, found.customer) >> np.uint64(12)) + 0.5) / 2.0**52
     # Each customer waits an exponential time. Its chance of waiting least is in proportion to its weight.
     wait = -np.log(uniform) / network.sites.weight[found.customer]
     # Positive floats sort as their bits do. The sign bit is always 0, so it is shifted out.
     by_draw = wait.view(np.uint64) << np.uint64(1)
-    precedence = _favouring(is_pinned, _favouring(is_reserved, by_draw))
-    return Candidates.ranked(
-        np.searchsorted(codes, source), network.page_ids(found.code_on(found.customer)), precedence
-    )
+    precedence = _favouring(contenders.is_pinned, _favouring(contenders.is_reserved, by_draw))
+    return Candidates.ranked(contenders.page, network.page_ids(found.code_on(found.customer)), precedence)
 
 
-def counterparts(network: Network, codes: Ints, listed: Reach) -> Candidates:
-    """Rank the directories of the other scope that list one of a page's customers on the same page (L8).
-
-    A local directory's page gets national directories, and the other way round. A directory appears once for each
-    customer that the two share, so only a page's best candidate is of use.
-    """
-    mine, theirs = _listed_by_both_scopes(network, listed)
-    # The two may cover different branches of a chain, and then share only some of its localities. Those are sought in
-    # the smaller of their two areas: a national directory's may have thousands, for each of hundreds of local ones.
-    mine_is_smaller = mine.page_count < theirs.page_count
-    first_locality = np.where(mine_is_smaller, mine.first_locality, theirs.first_locality)
-    page_count = np.minimum(mine.page_count, theirs.page_count)
-    found = inbound_meetings(network, replace(theirs, first_locality=first_locality, page_count=page_count))
-
-    source = mine.directory[found.reach]
-    allowed = found.allowed(network, source, found.customer) & found.allowed(network, source, found.directory)
-    differing = np.flatnonzero((mine.area != theirs.area)[found.reach])
-    larger_area = np.where(mine_is_smaller, theirs.area, mine.area)[found.reach[differing]]
-    allowed[differing] &= network.areas.has(larger_area, found.locality[differing])
-    found, source = found.take(allowed), source[allowed]
-    return _directories_ranked(network, codes, found.code_on(source), found)
-
-
-def _listed_by_both_scopes(network: Network, listed: Reach) -> tuple[Reach, Reach]:
-    """Pair each of these rows with those in which a directory of the other scope lists the same service."""
-    reach, is_national = network.reach, network.sites.is_national
-    mine, theirs = [], []
-    for national in (False, True):
-        rows = np.flatnonzero(is_national[listed.directory] == national)
-        others = np.flatnonzero(reach.links_in & (is_national[reach.directory] != national))
-        row, other = matches(reach.service[others], listed.service[rows])
-        mine.append(rows[row])
-        theirs.append(others[other])
-    return listed.take(np.concatenate(mine)), reach.take(np.concatenate(theirs))
-
-
-def directories_of_customers(network: Network, codes: Ints, reach: Reach) -> Candidates:
+def directories_of_customers(network: Network, codes: Ints, outbound: Reach) -> Candidates:
     """Rank the directory pages that each of the customers' pages may link to (L8)."""
-    reach = reach.take(reach.links_out)
-    found = meetings(network, reach)
-    exists = reach.links_in[found.reach] & found.allowed(network, found.directory, found.customer)
+    found = meetings(network, outbound)
+    source, target = found.code_on(found.customer), found.code_on(found.directory)
+    exists = outbound.links_in[found.reach] & found.allowed(network, found.directory, found.customer)
     # Where the customer is not listed itself, another customer may still give the directory that page.
-    exists[~exists] = _directory_has(network, found.code_on(found.directory)[~exists])
-    found = found.take(exists & found.allowed(network, found.customer, found.directory))
-    return _directories_ranked(network, codes, found.code_on(found.customer), found)
-
-
-def _directories_ranked(network: Network, codes: Ints, source: Ints, found: Meetings) -> Candidates:
-    """Rank the meetings' directory pages by hash, as candidates for the pages whose codes are `source`."""
-    target = network.page_ids(found.code_on(found.directory))
-    return Candidates.ranked(np.searchsorted(codes, source), target, _rendezvous(network, source, found.directory))
+    exists[~exists] = _directory_has(network, target[~exists])
+    page, is_planned = find(codes, source)
+    rows = np.flatnonzero(is_planned & exists & found.allowed(network, found.customer, found.directory))
+    precedence = rendezvous(network, source[rows], found.directory[rows])
+    return Candidates.ranked(page[rows], network.page_ids(target[rows]), precedence)
 
 
 def _directory_has(network: Network, codes: Ints) -> Flags:
     """Tell which of these codes are pages of their directories, in the pass or outside it."""
-    exists = np.zeros(len(codes), bool)
-    if len(codes):
-        reach = network.reach
-        keyword_lists = ids.pack(reach.directory, network.services.keyword[reach.service], ids.LIST)
-        for pages in _directory_pages(network, among(keyword_lists, distinct(_keyword_list(codes)))):
-            exists |= among(codes, pages)
-    return exists
+    if not len(codes):
+        return np.zeros(0, bool)
+    listed = _listed_under(network, ids.keyword_of(codes))
+    keyword_lists = ids.pack(listed.directory, network.services.keyword[listed.service], ids.LIST)
+    listed = listed.take(among_sorted(keyword_lists, distinct(_keyword_list(codes))))
+    return among_sorted(codes, directory_pages(network, listed))
+
+
+def _listed_under(network: Network, keywords: Ints) -> Reach:
+    """Return the rows of the network's reach that give any directory pages for any of these keywords."""
+    is_wanted = np.zeros(len(network.keywords), bool)
+    is_wanted[keywords] = True
+    reach = network.reach
+    return reach.take(np.flatnonzero(is_wanted[network.services.keyword][reach.service] & reach.links_in))
 
 
 def other_directories(network: Network, codes: Ints, slots: Slots) -> Candidates:
@@ -190,9 +211,7 @@ def other_directories(network: Network, codes: Ints, slots: Slots) -> Candidates
     if not len(pages):
         return Candidates(NOTHING, NOTHING, NOTHING)
     source = codes[pages]
-    wanted = np.zeros(len(network.keywords), bool)
-    wanted[ids.keyword_of(source)] = True
-    others = distinct(*_directory_pages(network, wanted[network.services.keyword][network.reach.service]))
+    others = directory_pages(network, _listed_under(network, ids.keyword_of(source)))
 
     # A run of `others` is one directory's pages for one keyword. Pair each page with every run of its keyword.
     starts, counts = runs(_keyword_list(others))
@@ -209,5 +228,5 @@ def other_directories(network: Network, codes: Ints, slots: Slots) -> Candidates
     # L4: a page links to another site once at most.
     linked = (ids.site_of(slots.target[pages]) == network.sites.id[site][:, None]).any(axis=1)
     keep = ~linked & (site != ids.site_of(source)) & network.rules.allow(ids.site_of(source), site, keyword, locality)
-    precedence = _favouring(ids.locality_of(target) == locality, _rendezvous(network, source, site))
+    precedence = _favouring(ids.locality_of(target) == locality, rendezvous(network, source, site))
     return Candidates.ranked(pages[keep], network.page_ids(target[keep]), precedence[keep])

@@ -80,6 +80,11 @@ class ActiveCatalogue:
             self.localities.id[ids.locality_of(codes)],
         )
 
+    def page_codes(self, page_ids: Ints) -> Ints:
+        """Turn page ids into page codes. Their sites, keywords and localities must be active."""
+        site, keyword, locality = ids.unpack(page_ids)
+        return ids.pack(self.site_index(site), self.keyword_index(keyword), self.locality_index(locality))
+
     def page_hashes(self, codes: Ints) -> Hashes:
         """Hash pages by the operator's keys, so that a page has the same hash whatever its row ids."""
         return mix(

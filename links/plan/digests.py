@@ -1,11 +1,11 @@
-"""Digests that let a night cost what changed: of a site's inputs, and of a page as it was planned."""
+"""Hashes of what pages show, and of each page as it was planned. A page whose hashes stand still is not written."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from links.arrays import Columns, Flags, Hashes, Ints, by_id, find, hash_texts, mix, runs, sum_runs
+from links.arrays import Columns, Hashes, Ints, by_id, find, hash_texts, mix, runs, sum_runs
 from links.graph import ids
 from links.graph.dictionary import Dictionary
 from links.graph.entries import SHOWN, Entries
@@ -13,7 +13,7 @@ from links.graph.hosts import real_websites
 from links.graph.indexing import are_bare
 from links.graph.shown_branches import web_page_if_elsewhere
 from links.plan.catalogue import NOWHERE
-from links.plan.network import Network, Reach, Services
+from links.plan.network import Network
 from links.plan.shown import is_on_page
 from links.plan.text_faces import TextFaces
 
@@ -137,6 +137,7 @@ class Faces:
         body[network.branch_customer[is_sole]] += web_pages[is_sole]
         self._frame, self._body = by_id(sites.id, frame), by_id(sites.id, body)
         self._is_directory = by_id(sites.id, sites.is_directory)
+        self.is_customer = by_id(sites.id, ~sites.is_directory)
         # All that can change a site's own pages and no other's. While it stays the same, the site need not be planned.
         self.own_inputs = self._frame + self._body
         self._texts = TextFaces(network.snapshot)
@@ -208,65 +209,3 @@ class Faces:
         # Spreading the position over all 64 bits first saves a round of mixing.
         digest = mix(sum_runs(mix(rows.target + rows.position * 0x5851F42D4C957F2D), entries.count), face)
         return PageDigests(face.view(np.int64), digest.view(np.int64))
-
-
-def input_digests(network: Network, faces: Faces, snapshot_digest: str) -> Ints:
-    """Hash, per site, everything that its plan depends on. While that stands still, the site is not planned."""
-    sites, services, reach = network.sites, network.services, network.reach
-    site = mix(faces.site[sites.id], sites.id, sites.weight)
-    own = mix(faces.of(ids.home_of(sites.id)), faces.own_inputs[sites.id])
-
-    places = _running_totals_of_places(network, faces)
-
-    def localities(rows: Services | Reach) -> Hashes:
-        return places[rows.first_locality + rows.page_count] - places[rows.first_locality]
-
-    directories = sum_runs(
-        mix(site[reach.directory], reach.listed, reach.links_out, reach.pinned, localities(reach)),
-        np.bincount(reach.service, minlength=len(services)),
-    )
-    keyword_id = network.keywords.id[services.keyword]
-    customer = site + faces.card[sites.id]
-    service = mix(customer[services.customer], faces.keyword[keyword_id], keyword_id, localities(services), directories)
-
-    total = np.zeros(len(sites), np.uint64)
-    np.add.at(total, services.customer, service)
-    np.add.at(total, reach.directory[reach.links_in], service[reach.service[reach.links_in]])
-
-    options, everything = hash_texts([repr(network.options), snapshot_digest])
-    return mix(total, site, own, np.where(_looks_further(network), everything, options)).view(np.int64)
-
-
-def _running_totals_of_places(network: Network, faces: Faces) -> Hashes:
-    """Hash each row of the areas and add them up, so that the difference of two totals covers the rows between."""
-    areas = network.areas
-    locality_id, customer_id = network.localities.id[areas.locality], network.branches.customer[areas.branch]
-    on_pages, on_cards = faces.of_branches(customer_id, locality_id), faces.branch[areas.branch]
-    rows = mix(faces.locality[locality_id], locality_id, on_pages, on_cards)
-    return np.concatenate([np.zeros(1, np.uint64), np.cumsum(rows)])
-
-
-def _looks_further(network: Network) -> Flags:
-    """Flag the sites whose links can depend on more than their own services and listings."""
-    sites, services, reach = network.sites, network.services, network.reach
-    if network.options.rules:
-        return np.ones(len(sites), bool)
-
-    # A directory too small to fill its own slots links to any other with the keyword (L6).
-    further = sites.is_directory & (_fewest_directory_pages(network) <= network.options.links_per_page)
-
-    # A customer that a directory does not list links to the pages that other customers give it.
-    further[services.customer[reach.service[reach.links_out & ~reach.listed]]] = True
-    return further
-
-
-def _fewest_directory_pages(network: Network) -> Ints:
-    """Return, per site, a lower bound of a directory's pages: for each keyword, those of its largest service."""
-    services, reach = network.services, network.reach
-    listed = reach.take(reach.listed & ~network.has_unlinked_branch[services.customer[reach.service]])
-    # With the page count packed in the locality's place, sorting puts each keyword's largest service last.
-    packed = np.sort(ids.pack(listed.directory, services.keyword[listed.service], listed.page_count))
-    starts, counts = runs(packed | ids.LIST)
-    largest = packed[starts + counts - 1]
-    directory, page_count = ids.site_of(largest), ids.locality_of(largest)
-    return np.bincount(directory, page_count, len(network.sites)).astype(np.int64)

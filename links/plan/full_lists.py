@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from links.arrays import NOTHING, Ints, distinct, expand, rank_in_run, starts_of
+from links.arrays import NOTHING, Ints, batches, distinct, expand, rank_in_run, starts_of
 from links.graph.full_lists import AreaIndex, FullLists, Numbers
-from links.plan.between import REACH_AT_ONCE, meetings
+from links.plan.between import MEETINGS_AT_ONCE, meetings
 from links.plan.catalogue import pair, unpair
 from links.plan.network import Network, Reach
 
@@ -65,8 +65,8 @@ def _vetoes(network: Network, listed: Reach, with_directory: Ints, with_keyword:
         of_keyword=rank_in_run(area_of_line) * locality_counts[area_of_line],
         of_locality=rank_in_run(network.areas.area),
     )
-    for first in range(0, len(listed), REACH_AT_ONCE):
-        reach = listed.take(slice(first, first + REACH_AT_ONCE))
+    for rows in batches(listed.page_count, MEETINGS_AT_ONCE):
+        reach = listed.take(rows)
         found = meetings(network, reach)
         refused = ~network.rules.allow(found.directory, found.customer, found.keyword, found.locality)
         grid = with_directory.searchsorted(pair(reach.area, reach.directory))

@@ -1,4 +1,4 @@
-"""The link slots of a pass's pages, the candidates for them, and the reasons why a slot is filled."""
+"""The link slots of the pages being planned, the candidates for them, and the reasons why a slot is filled."""
 
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -32,7 +32,7 @@ class Reason(IntEnum):
 class Candidates(Columns):
     """Targets that compete for slots, grouped by page, best first."""
 
-    page: Ints  # An index into the pass's pages.
+    page: Ints  # An index into the pages being planned.
     target: Ints  # A page id.
     rank: Ints  # From 0 within the page.
 
@@ -55,7 +55,7 @@ class Candidates(Columns):
 
 
 class Slots:
-    """The links of a pass's pages: one row of slots per page, filled front to back.
+    """The links of the pages being planned: one row of slots per page, filled front to back.
 
     Every link is added with its reason. A build has no use for it and drops it; `trace.RecordingSlots` keeps it.
     """

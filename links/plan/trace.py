@@ -3,14 +3,13 @@
 The slots are filled by `planner.fill_slots`, as in a build, so a trace cannot disagree with one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from links.arrays import Columns, Flags, Ints, among, distinct
-from links.graph import ids
+from links.arrays import Columns, Flags, Ints, among
 from links.plan.network import Network
-from links.plan.planner import Contenders, fill_slots, pages_of_sites
+from links.plan.planner import fill_slots, pages_of_sites
 from links.plan.slots import Candidates, Reason, Slots
 
 
@@ -26,12 +25,11 @@ class Trace(Columns):
 
 
 class RecordingSlots(Slots):
-    """Slots that take links for the wanted pages only, and remember every offer made to those."""
+    """Slots that remember every offer made to these pages."""
 
-    def __init__(self, page_ids: Ints, wanted: Flags, per_page: int) -> None:
+    def __init__(self, page_ids: Ints, per_page: int) -> None:
         super().__init__(len(page_ids), per_page)
-        self.page_ids, self.wanted = page_ids, wanted
-        self.used[~wanted] = per_page  # A page that starts full costs the planner no work.
+        self.page_ids = page_ids
         self.offers: list[Trace] = []
 
     def add(self, page: Ints, target: Ints, reason: Reason) -> None:
@@ -43,9 +41,8 @@ class RecordingSlots(Slots):
         super().add_ranked(candidates, reason)
 
     def _record(self, page: Ints, target: Ints, position: Ints, reason: Reason) -> None:
-        rows = np.flatnonzero(self.wanted[page])
-        reasons, is_reserved = np.full(len(rows), reason, np.int64), np.zeros(len(rows), bool)
-        self.offers.append(Trace(self.page_ids[page[rows]], target[rows], position[rows], reasons, is_reserved))
+        reasons, is_reserved = np.full(len(page), reason, np.int64), np.zeros(len(page), bool)
+        self.offers.append(Trace(self.page_ids[page], target, position, reasons, is_reserved))
 
 
 def trace_pages(network: Network, site_id: int, page_ids: Ints) -> Trace:
@@ -54,10 +51,10 @@ def trace_pages(network: Network, site_id: int, page_ids: Ints) -> Trace:
     The site's other pages are enumerated, because links inside it lead to them, but none of their slots is filled.
     """
     pages = pages_of_sites(network, np.array([site_id]))
-    wanted = among(pages.ids, page_ids)
-    contenders = _contenders_for(network, pages.contenders, pages.codes[wanted])
-    slots = RecordingSlots(pages.ids, wanted, network.options.links_per_page)
-    fill_slots(network, pages, contenders, slots)
+    codes = pages.codes[among(pages.ids, page_ids)]
+    contenders = pages.contenders_for(codes)
+    slots = RecordingSlots(network.page_ids(codes), network.options.links_per_page)
+    fill_slots(pages, codes, contenders, slots)
 
     trace = Trace.join(slots.offers)
     # Pins, reserved pages and the draw share one ranking, which `fill_slots` offers as the draw.
@@ -67,18 +64,3 @@ def trace_pages(network: Network, site_id: int, page_ids: Ints) -> Trace:
     trace.reason[trace.is_reserved] = Reason.RESERVED_PAGE
     trace.reason[among(trace.target, customer_pages[contenders.is_pinned])] = Reason.PINNED
     return trace.take(np.argsort(trace.source, kind="stable"))
-
-
-def _contenders_for(network: Network, everyone: Contenders, codes: Ints) -> Contenders:
-    """Narrow a site's contenders to those that can bear on the pages with these codes."""
-    rows = np.flatnonzero(among(everyone.inbound.code_on(everyone.inbound.directory), codes))
-    inbound = everyone.inbound.take(rows)
-    listed = distinct(inbound.reach)
-    outbound_keyword = network.services.keyword[everyone.outbound.service]
-    return Contenders(
-        listed=everyone.listed.take(listed),
-        inbound=replace(inbound, reach=np.searchsorted(listed, inbound.reach)),
-        is_pinned=everyone.is_pinned[rows],
-        is_reserved=everyone.is_reserved[rows],
-        outbound=everyone.outbound.take(among(outbound_keyword, ids.keyword_of(codes))),
-    )

@@ -118,7 +118,7 @@ def _survey(workload: Workload, runner: Runner) -> tuple[list[Pass], SiteTally]:
 
 def _tally_pass(job: BuildJob, todo: Pass) -> tuple[Pass, SiteTally]:
     """Plan one pass, and count what it would change."""
-    done, change = compare(job, todo.sites)
+    done, change = compare(job, todo.share)
     # A build's rows can be read while it is the published one or the one before. It never becomes either again, so
     # if it still is now, it was when they were read.
     is_kept = Q(published=job.published) | Q(previous=job.published)

@@ -14,9 +14,9 @@ from django.core.management import execute_from_command_line
 
 if __name__ == "__main__":
     django.setup()
-    from links.plan import planner
+    from links.plan import shares
 
-    planner.LINKS_PER_PASS = 2000
+    shares.WORK_PER_PASS = 2000
     command = os.getpid()
 
     def kill(*args, **kwargs):

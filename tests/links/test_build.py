@@ -85,7 +85,8 @@ def test_a_night_plans_only_the_sites_whose_inputs_moved(cast, build, monkeypatc
     build()
     planned = []
     monkeypatch.setattr(
-        "links.nightly.passes.plan", lambda net, sites: planned.extend(sites) or planner.plan(net, sites)
+        "links.nightly.passes.pages_of_sites",
+        lambda net, sites: planned.extend(sites) or planner.pages_of_sites(net, sites),
     )
     quits(cast.dune)
     build()

@@ -103,7 +103,7 @@ def test_a_worker_that_is_not_the_builds_is_refused(network, cluster, postgres_s
     elif difference == "version":
         shutil.copytree(ROOT / "links", tmp_path / "links")
         with (tmp_path / "links/plan/planner.py").open("a") as planner:
-            planner.write("LINKS_PER_PASS = 5\n")
+            planner.write("MAX_SITE_PAGES = 5\n")
         variables = {"PYTHONPATH": f"{tmp_path}:{ROOT}"}
     elif difference == "import Linkloom":
         (tmp_path / "links.py").touch()  # Hides an installed copy too.

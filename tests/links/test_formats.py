@@ -73,7 +73,7 @@ def test_a_site_state_opens_from_either_format(first_id):
     columns = [[first_id, first_id + 1], [-(2**63), 2**63 - 1], [14, 28]]
     old = SiteState.of(Build(site_state=np.array(columns, "<i8").tobytes()))
     new = SiteState.of(Build(site_state=old.to_bytes()))
-    assert [column.tolist() for column in new.columns().values()] == columns
+    assert [column.tolist() for column in new.columns().values()] == [*columns, [0, 0], [0, 0]]
 
 
 def pack(document):
@@ -190,7 +190,8 @@ def test_an_upgrade_alone_rewrites_no_row_and_the_next_change_plans_only_its_sit
 
     planned = []
     monkeypatch.setattr(
-        "links.nightly.passes.plan", lambda network, sites: planned.extend(sites) or planner.plan(network, sites)
+        "links.nightly.passes.pages_of_sites",
+        lambda net, sites: planned.extend(sites) or planner.pages_of_sites(net, sites),
     )
     Customer.objects.filter(pk=in_format_1.dune.pk).update(status="active")
     assert build().status == "published"

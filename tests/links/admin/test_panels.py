@@ -135,7 +135,8 @@ def test_the_panels_list_what_a_whole_build_does(cast, settings, rule, with_excl
             Exclusion.objects.create(customer=cast.bolt, locality=locality)
 
     whole = Network(take_snapshot())
-    inbound = planner.pages_of_sites(whole, whole.sites.id).contenders.inbound
+    pages = planner.pages_of_sites(whole, whole.sites.id)
+    inbound = pages.contenders_for(pages.codes).inbound
     pairs = set(zip(whole.sites.id[inbound.directory], whole.sites.id[inbound.customer], strict=True))
     assert pairs
     for directory in directories:

@@ -12,7 +12,7 @@ from links.nightly.monitor import Monitor
 from links.nightly.operations import build_links, rollback_links
 from links.nightly.runner import Runner
 from links.pagestore import page_store
-from links.plan import planner
+from links.plan import shares
 from links.preview import scratch
 from links.preview.dry_run import preview
 from tests.factories import CustomerFactory
@@ -62,7 +62,7 @@ class AfterOnePass(Monitor):
 
 @pytest.fixture(autouse=True)
 def published(cast, build, monkeypatch):
-    monkeypatch.setattr(planner, "LINKS_PER_PASS", 1)
+    monkeypatch.setattr(shares, "WORK_PER_PASS", 1)
     yield build()
     page_store().close()
 

@@ -13,7 +13,7 @@ from io import StringIO
 import pytest
 
 from directories.models import Site
-from links.plan import planner
+from links.plan import shares
 from tests.links.preview.helpers import dry_run, everything_stored, output_of
 from tests.links.properties.catalogues import RULES
 
@@ -100,7 +100,7 @@ def differences(before, after):
 def test_a_preview_equals_importing_and_building(seed, tmp_path, settings, monkeypatch):
     draw = random.Random(seed)
     settings.LINK_RULES = RULES[:1] if seed % 4 == 3 else []
-    monkeypatch.setattr(planner, "LINKS_PER_PASS", 1500)  # So that a site's links come from several passes.
+    monkeypatch.setattr(shares, "WORK_PER_PASS", 1500)  # So that a site's links come from several passes.
     tables = {table: {n: random_row(table, n, draw) for n in range(count)} for table, count in ROWS.items()}
     touched, before, seen = set(ROWS), (set(), set(), set()), Counter()
 

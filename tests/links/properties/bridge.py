@@ -10,6 +10,7 @@ from links.graph import ids
 from links.graph import snapshot as tables
 from links.graph.snapshot import Snapshot, from_rows, placed_at_sole_branches
 from links.plan import VERSION
+from links.plan.catalogue import unpair
 from links.plan.network import Network
 from links.plan.planner import plan
 from tests.links.properties.addresses import pages_url
@@ -287,4 +288,9 @@ def planned(catalogue, shuffle=0):
     """The graph and the customers left out, by keys, as one pass plans them."""
     snapshot = snapshot_of(catalogue, shuffle)
     names, result = Names(snapshot), plan(Network(snapshot), snapshot.sites.id)
-    return names.graph(targets_by_page(result.links)), names.pairs(result.left_out)
+    return names.graph(targets_by_page(result.links)), names.pairs(left_out_by(result))
+
+
+def left_out_by(result):
+    """The ids of each directory and customer that a plan leaves out."""
+    return [tuple(two) for two in np.column_stack(unpair(result.left_out)).tolist()]

@@ -29,7 +29,7 @@ from links.nightly.runner import Runner
 from links.pagestore import page_store, values
 from links.pagestore.base import POINTER, StoreEmptied, dictionary_name
 from links.pagestore.withdrawn import publish_withdrawn
-from links.plan import planner
+from links.plan import shares
 from links.verify import store as store_checks
 from links.verify.run import verify_links
 from tests.links.properties import addresses, profiles, texts
@@ -68,7 +68,7 @@ COMMANDS = {
 
 @pytest.fixture(autouse=True)
 def quick_and_in_several_passes(monkeypatch, either_store):
-    monkeypatch.setattr(planner, "LINKS_PER_PASS", 1500)
+    monkeypatch.setattr(shares, "WORK_PER_PASS", 1500)
     monkeypatch.setattr(store_checks, "SETTLE_SECONDS", 0)
     yield
     page_store().close()

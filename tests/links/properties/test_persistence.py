@@ -11,10 +11,11 @@ from links.graph import ids
 from links.graph.entries import Entries
 from links.nightly.monitor import Monitor
 from links.nightly.runner import Runner
-from links.plan import between, planner
-from links.plan.digests import Faces, input_digests
+from links.plan import between, planner, shares
+from links.plan.digests import Faces
+from links.plan.inputs import site_inputs
 from links.plan.network import Network
-from tests.links.properties.bridge import Names, planned, snapshot_of, targets_by_page
+from tests.links.properties.bridge import Names, left_out_by, planned, snapshot_of, targets_by_page
 from tests.links.properties.catalogues import SEEDS, catalogues, changed
 from tests.links.properties.effort import examples
 from tests.links.properties.profiles import with_a_profile_changed, with_profiles
@@ -27,12 +28,12 @@ def test_l10_links_do_not_depend_on_row_ids_row_order_passes_or_workers(catalogu
     snapshot = snapshot_of(catalogue, shuffle)
     network, names = Network(snapshot), Names(snapshot)
     order = np.argsort(network.sites.id)
-    with mock.patch.object(planner, "LINKS_PER_PASS", pass_size), mock.patch.object(between, "REACH_AT_ONCE", 7):
-        passes = planner.cut_passes(network.sites.id[order], network.most_pages()[order] * catalogue.links_per_page)
+    with mock.patch.object(shares, "WORK_PER_PASS", pass_size), mock.patch.object(between, "MEETINGS_AT_ONCE", 20):
+        passes = shares.cut_passes(network.sites.id[order], network.most_pages()[order] * catalogue.links_per_page)
         plans = list(Runner(Monitor(), workers).run(planner.plan, network, passes))
 
     graph = {page: targets for one in plans for page, targets in names.graph(targets_by_page(one.links)).items()}
-    assert (graph, names.pairs(two for one in plans for two in one.left_out)) == planned(catalogue)
+    assert (graph, names.pairs(two for one in plans for two in left_out_by(one))) == planned(catalogue)
 
 
 def inputs_and_outputs(catalogue):
@@ -41,13 +42,15 @@ def inputs_and_outputs(catalogue):
     network = Network(snapshot)
     faces, result = Faces(network), planner.plan(network, snapshot.sites.id)
     entries = result.links.merge(Entries.of_lists(result.links.page))
-    outputs = {site: [sorted(two for two in result.left_out if two[0] == site)] for site in network.sites.id.tolist()}
+    outputs = {
+        site: [sorted(two for two in left_out_by(result) if two[0] == site)] for site in network.sites.id.tolist()
+    }
     digests = faces.digest_pages(entries)
     for (page, targets), face, digest in zip(
         targets_by_page(entries).items(), digests.face, digests.digest, strict=True
     ):
         outputs[ids.site_of(page)].append((page, targets, face, digest))
-    return dict(zip(outputs, input_digests(network, faces, snapshot.digest()).tolist(), strict=True)), outputs
+    return dict(zip(outputs, site_inputs(network, faces, snapshot.digest()).together().tolist(), strict=True)), outputs
 
 
 @pytest.mark.slow

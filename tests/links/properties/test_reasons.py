@@ -14,7 +14,7 @@ from links.reports.editions import CatalogueView
 from links.reports.explain.between import Pair, read_pair
 from links.reports.explain.checks import Examiner
 from links.reports.explain.pages import REASONS, checks_of_page, reasons_for
-from tests.links.properties.bridge import snapshot_of, targets_by_page
+from tests.links.properties.bridge import left_out_by, snapshot_of, targets_by_page
 from tests.links.properties.catalogues import SEEDS, catalogues
 from tests.links.properties.effort import examples
 
@@ -27,7 +27,7 @@ class Built:
         self.view = CatalogueView(snapshot)
         self.network, self.sites = self.view.network, self.view.dictionary.sites
         result = plan(self.network, snapshot.sites.id)
-        self.links, self.left_out = targets_by_page(result.links), result.left_out
+        self.links, self.left_out = targets_by_page(result.links), left_out_by(result)
         self.pages = set(pages_of_sites(self.network, snapshot.sites.id).ids.tolist())
         self.pins = set(snapshot.pins.tuples())
 

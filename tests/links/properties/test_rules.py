@@ -19,7 +19,7 @@ from links.verify.graph import Graph
 from links.verify.link_rules import check_links
 from links.verify.page_rules import check_pages
 from links.verify.pairs import pair
-from tests.links.properties.bridge import Names, planned, snapshot_of, targets_by_page
+from tests.links.properties.bridge import Names, left_out_by, planned, snapshot_of, targets_by_page
 from tests.links.properties.catalogues import catalogues
 from tests.links.properties.effort import examples
 from tests.links.properties.oracle import Oracle
@@ -96,13 +96,13 @@ def test_the_verifier_names_the_rules_that_the_oracle_names(catalogue, data):
     snapshot, oracle = snapshot_of(catalogue), Oracle(catalogue)
     names, result = Names(snapshot), plan(Network(snapshot), snapshot.sites.id)
     links = targets_by_page(result.links)
-    assert verifier_says(snapshot, links, result.left_out) == set()
+    assert verifier_says(snapshot, links, left_out_by(result)) == set()
     assert Expected(snapshot).service.published_is_right(Network(snapshot).snapshot_to_publish())
     assume(any(links.values()))
     pages = sorted({*links, *Expected(snapshot).customer_pages.tolist()})  # With those that listings would have.
     for _ in range(3):
         spoiled = spoil(links, pages, data.draw)
-        broken = {rule for rule, _ in oracle.breaches(names.graph(spoiled), names.pairs(result.left_out))}
+        broken = {rule for rule, _ in oracle.breaches(names.graph(spoiled), names.pairs(left_out_by(result)))}
         for rule in broken:
             event(rule)
-        assert verifier_says(snapshot, spoiled, result.left_out) == broken
+        assert verifier_says(snapshot, spoiled, left_out_by(result)) == broken

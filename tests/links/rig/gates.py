@@ -31,7 +31,7 @@ class Gates(AppConfig):
     def ready(self):
         from links.database.changes import Difference
         from links.pagestore import values
-        from links.plan import planner
+        from links.plan import shares
 
         write, encode = Difference.write, values.encode
 
@@ -43,5 +43,5 @@ class Gates(AppConfig):
             _wait_if_armed(AFTER_COMMIT, build)
             return encode(build, *arguments)
 
-        planner.LINKS_PER_PASS = 3000
+        shares.WORK_PER_PASS = 3000
         Difference.write, values.encode = write_then_wait, wait_then_encode
