@@ -1,36 +1,28 @@
 """What a snapshot calls for: the pages that must exist (P1 to P4) and the sites that may link to each other.
 
-Everything here is in row ids and page ids. The largest thing held is one id per page.
+Everything here is in row ids and page ids. What is held grows with the pages, and with the pairs of a
+customer and a directory that covers it. Whatever multiplies the two comes in batches.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
-from links.arrays import (
-    NOTHING,
-    Columns,
-    Flags,
-    Ints,
-    among,
-    among_sorted,
-    distinct,
-    find,
-    matches,
-    run_starts,
-)
+from links.arrays import NOTHING, Flags, Ints, among, among_sorted, distinct, find, matches, run_starts, runs
 from links.graph import ids
 from links.graph.snapshot import Snapshot
-from links.verify.pairs import first_of, flatten, in_ranges, pair, second_of
+from links.verify.batches import batches, in_ranges_by_batch
+from links.verify.pairs import between, first_of, flatten, in_ranges, pair, second_of
 from links.verify.service import Service
 from links.verify.vetoes import Vetoes
 
 KEYWORDS_AT_ONCE = 5000  # Customers' keywords to expand into pages at a time, which bounds memory.
+SITE_BITS = ids.MAX_SITE.bit_length()
 
 
-def on_site(site: Ints | int, pages: Ints) -> Ints:
+def on_site(site: Ints | int, pages: Ints | int) -> Ints:
     """Return the ids of the pages with the same keywords and localities on another site. Site 0 drops the site."""
-    return (site << ids.SITE_SHIFT) | (pages & ids.SITE_SPAN)
+    return np.asarray((site << ids.SITE_SHIFT) | (pages & ids.SITE_SPAN))
 
 
 class SiteSet:
@@ -44,16 +36,6 @@ class SiteSet:
 
     def __getitem__(self, sites: Ints) -> Flags:
         return self._flags.take(sites, mode="clip")
-
-
-@dataclass(frozen=True, eq=False)
-class Coverage(Columns):
-    """One row for each directory and each customer that it covers, sorted by customer and then directory."""
-
-    customer: Ints
-    directory: Ints
-    listed: Flags  # P3
-    links_out: Flags  # L3
 
 
 class Expected:
@@ -75,15 +57,21 @@ class Expected:
 
         customer, directory = first_of(self.service.covered), second_of(self.service.covered)
         inbound, outbound = self.opted_out(customer, directory)
-        self.coverage = Coverage(customer, directory, ~inbound, ~outbound & ~self.listings[customer])
+        self._listed = np.sort(pair(directory, customer)[~inbound])  # P3
+        self._linking_out = self.service.covered[~outbound & ~self.listings[customer]]  # L3
 
         self._customer_keywords = self._keywords_of_customers()
         self.customer_pages = self._pages_of_customers()  # With those that listings would have, which links name.
-        given = [distinct(on_site(one, self.listed_pages(one))) for one in directories.id.tolist()]
-        self.directory_pages: Ints = np.concatenate([NOTHING, *given])  # P4
-        carried = [ids.keyword_of(pages)[run_starts(ids.keyword_of(pages))] for pages in given]
+        given = [self._pages_of_directory(one) for one in directories.id.tolist()]
+        self.directory_pages: Ints = np.concatenate([NOTHING, *(pages for pages, _ in given)])  # P4
+        # For each of those, how many customers it may link to.
+        self.customers_listed = np.concatenate([np.empty(0, np.int32), *(counts for _, counts in given)])
+        carried = [ids.keyword_of(pages)[run_starts(ids.keyword_of(pages))] for pages, _ in given]
         directory, keyword = flatten(directories.id, carried)
         self._directory_keywords = np.sort(pair(keyword, directory))
+        # The directories' pages again, with the site moved to the lowest bits.
+        self._directories_by_place = on_site(0, self.directory_pages) << SITE_BITS | ids.site_of(self.directory_pages)
+        self._directories_by_place.sort()
 
     def _keywords_of_customers(self) -> Ints:
         """Return each customer's named keywords and those of its categories, packed as page ids with no locality."""
@@ -105,6 +93,18 @@ class Expected:
             pages = distinct(starts[national], starts[~national][owner] | second_of(served))
             parts.append(pages[~self.excluded(pages)])
         return np.concatenate(parts)
+
+    def _pages_of_directory(self, directory: int) -> tuple[Ints, Ints]:
+        """Return the ascending ids of a directory's pages (P4), and how many customers each may link to."""
+        found, counted = [NOTHING], [NOTHING]
+        for listed in self.listed_pages(directory):
+            given = np.sort(on_site(directory, listed))
+            starts, counts = runs(given)
+            found.append(given[starts])
+            counted.append(counts)
+        pages = distinct(*found)  # A page's customers may have come in several batches.
+        totals = np.bincount(pages.searchsorted(np.concatenate(found)), np.concatenate(counted))
+        return pages, totals.astype(np.int32)
 
     def excluded(self, pages: Ints) -> Flags:
         """Tell which of these pages have a keyword or a locality that is excluded for their customer."""
@@ -133,7 +133,11 @@ class Expected:
 
         The pages must exist, and the directories must cover their customers.
         """
-        return self.service.serves_within(ids.site_of(customer_pages), directory, ids.locality_of(customer_pages))
+        reached = ~self.chains[ids.site_of(customer_pages)]  # Only a chain can be covered in part.
+        of_chain = np.flatnonzero(~reached)
+        chain, _, locality = ids.unpack(customer_pages[of_chain])
+        reached[of_chain] = self.service.serves_within(chain, directory[of_chain], locality)
+        return reached
 
     def carries(self, directory: Ints, keyword: Ints) -> Flags:
         """Tell whether each directory carries its keyword (P4).
@@ -150,18 +154,53 @@ class Expected:
         carried[carried] = in_scope & (chosen | ~among(directory, categories.site))
         return carried
 
-    def listed_pages(self, directory: int) -> Ints:
-        """Return the customers' pages that this directory may link to. Each gives it a page (P3, P4)."""
-        customer = self.coverage.customer[self.coverage.listed & (self.coverage.directory == directory)]
-        _, starts = in_ranges(self._customer_keywords, ids.pack(customer, 0, 0), ids.pack(customer, 0, ids.SITE_SPAN))
+    def listed_pages(self, directory: int, lowest: int = 0, highest: int = ids.SITE_SPAN) -> Iterator[Ints]:
+        """Yield, in batches, the customers' pages that this directory may link to. Each gives it a page (P3, P4).
+
+        `lowest` and `highest` narrow them to those for an inclusive range of the directory's page ids. Each
+        customer's pages come in ascending order.
+        """
+        customer = second_of(self._listed[between(self._listed, pair(directory, 0), pair(directory, ids.MAX_SITE))])
+        _, starts = in_ranges(
+            self._customer_keywords, on_site(customer, lowest & ~ids.LIST), on_site(customer, highest)
+        )
         starts = starts[self.carries(np.full(len(starts), directory), ids.keyword_of(starts))]
-        of_chain = self.chains[ids.site_of(starts)]
-        _, pages = in_ranges(self.customer_pages, starts[~of_chain], starts[~of_chain] | ids.LIST)
+        starts = starts[np.argsort(ids.keyword_of(starts), kind="stable")]  # So that few pages span two batches.
+        first = np.maximum(starts, on_site(ids.site_of(starts), lowest))
+        last = np.minimum(starts | ids.LIST, on_site(ids.site_of(starts), highest))
+        for batch in batches(self.customer_pages.searchsorted(last, "right") - self.customer_pages.searchsorted(first)):
+            pages = self._pages_reached(directory, first[batch], last[batch])
+            yield pages[self.may_link(on_site(directory, pages), ids.site_of(pages))]
+
+    def _pages_reached(self, directory: int, first: Ints, last: Ints) -> Ints:
+        """Return the pages that a directory reaches in some ranges, each within one keyword of a covered customer."""
+        of_chain = self.chains[ids.site_of(first)]
+        _, pages = in_ranges(self.customer_pages, first[~of_chain], last[~of_chain])
         # A chain may have thousands of localities, and only a few of them here.
-        index, locality = self.service.localities_met(ids.site_of(starts[of_chain]), directory)
-        met = starts[of_chain][index] | locality
-        pages = np.concatenate([pages, met[among_sorted(met, self.customer_pages)]])
-        return pages[self.may_link(on_site(directory, pages), ids.site_of(pages))]
+        first, last = first[of_chain], last[of_chain]
+        index, locality = self.service.localities_met(ids.site_of(first), directory)
+        met = first[index] & ~ids.LIST | locality
+        met = met[(first[index] <= met) & (met <= last[index])]
+        return np.concatenate([pages, met[among_sorted(met, self.customer_pages)]])
+
+    def lists(self, directory: Ints, customer_pages: Ints) -> Flags:
+        """Tell whether each customer's page, which must exist, is one of its directory's `listed_pages`.
+
+        The directory must have a page with the same keyword and locality.
+        """
+        found = among_sorted(pair(directory, ids.site_of(customer_pages)), self._listed)
+        directory, pages = directory[found], customer_pages[found]
+        reached = self.reaches(directory, pages)
+        reached[reached] = self.may_link(on_site(directory, pages)[reached], ids.site_of(pages[reached]))
+        found[found] = reached
+        return found
+
+    def may_link_out(self, customer_pages: Ints, directory: Ints) -> Flags:
+        """Tell whether each customer's page may link to its twin on a directory. Both must exist (L2, L3)."""
+        allowed = among_sorted(pair(ids.site_of(customer_pages), directory), self._linking_out)
+        allowed &= self.reaches(directory, customer_pages)
+        allowed[allowed] = self.vetoes.allow(customer_pages[allowed], directory[allowed])
+        return allowed
 
     def may_link(self, directory_pages: Ints, customer: Ints) -> Flags:
         """Tell whether each page's link to a customer that it lists has anywhere to lead, and is not vetoed."""
@@ -174,9 +213,7 @@ class Expected:
     def pages_between(self, lowest: int, highest: int) -> Ints:
         """Return the ascending ids of the pages that must exist in an inclusive range of ids."""
         tables = (self.customer_pages, self.directory_pages)
-        found = distinct(
-            *(pages[pages.searchsorted(lowest) : pages.searchsorted(highest, "right")] for pages in tables)
-        )
+        found = distinct(*(pages[between(pages, lowest, highest)] for pages in tables))
         return found[~self.listings[ids.site_of(found)]]
 
     def exists(self, pages: Ints) -> Flags:
@@ -187,24 +224,19 @@ class Expected:
         found[~of_customer] = among_sorted(pages[~of_customer], self.directory_pages)
         return found
 
-    def twins(self, customer_pages: Ints, coverage: Coverage) -> tuple[Ints, Ints]:
-        """Find the directories in `coverage` that have a page with each page's keyword and locality (L2).
+    def twins(self, pages: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Find the directories that have a page with each page's keyword and locality (L2).
 
-        Returns two columns: an index into `customer_pages`, and a directory.
+        Yields batches of two columns: an index into `pages`, and a directory.
         """
-        customer = ids.site_of(customer_pages)
-        of_chain, of_others = np.flatnonzero(self.chains[customer]), np.flatnonzero(~self.chains[customer])
-        index, row = matches(coverage.customer, customer[of_others])
-        # Hundreds of directories may cover a chain, and only a few of them where one page is.
-        chain_index, met = self.service.directories_met(customer[of_chain], ids.locality_of(customer_pages[of_chain]))
-        chain_page = of_chain[chain_index]
-        in_coverage = among_sorted(pair(customer[chain_page], met), pair(coverage.customer, coverage.directory))
-        page = np.concatenate([of_others[index], chain_page[in_coverage]])
-        directory = np.concatenate([coverage.directory[row], met[in_coverage]])
-        found = among_sorted(on_site(directory, customer_pages[page]), self.directory_pages)
-        return page[found], directory[found]
+        places = on_site(0, pages) << SITE_BITS
+        for index, found in in_ranges_by_batch(self._directories_by_place, places, places | ids.MAX_SITE):
+            yield index, found & ids.MAX_SITE
 
-    def directories_with(self, keyword: Ints) -> tuple[Ints, Ints]:
-        """Find the directories that have any page for each keyword, as an index into `keyword` and a directory."""
-        index, found = in_ranges(self._directory_keywords, pair(keyword, 0), pair(keyword, ids.MAX_SITE))
-        return index, second_of(found)
+    def directories_with(self, keyword: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Find the directories that have any page for each keyword.
+
+        Yields batches of two columns: an index into `keyword`, and a directory.
+        """
+        for index, found in in_ranges_by_batch(self._directory_keywords, pair(keyword, 0), pair(keyword, ids.MAX_SITE)):
+            yield index, second_of(found)

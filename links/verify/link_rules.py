@@ -1,12 +1,16 @@
 """Checks stored links against L1 to L9, pins and the rules added as code, with one function for each."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
-from links.arrays import Flags, Ints, among, among_sorted, distinct, rank_in_run
+from links.arrays import NOTHING, Columns, Flags, Ints, among, among_sorted, distinct, rank_in_run, run_starts
 from links.graph import ids
 from links.verify.expected import on_site
 from links.verify.findings import CODE_RULES, EXCLUSIONS, ORDER, PINS, Findings
-from links.verify.graph import Graph, Offers
+from links.verify.graph import Graph, WholeSites
+from links.verify.offers import Offers
 from links.verify.pairs import first_of, pair, second_of
 
 # The slots at the top of a page that go to other sites.
@@ -14,22 +18,57 @@ LEADING_CUSTOMERS = 6
 LEADING_DIRECTORIES = 3
 
 
-def check_links(graph: Graph, left_out: Ints, findings: Findings) -> None:
-    """Run every check on a graph. `left_out` pairs each directory and customer that the build's report names."""
-    l1_customers_apart(graph, findings)
-    l2_same_place(graph, findings)
-    l3_opt_outs(graph, findings)
-    l4_no_repeats(graph, findings)
-    l5_real_ends(graph, findings)
-    l5_related(graph, findings)
-    l7_no_orphans(graph, findings)
-    offers = Offers(graph)
-    l6_full_pages(graph, offers, findings)
-    l8_all_properties(graph, offers, findings)
-    pins_first(graph, offers, findings)
-    slots_in_order(graph, offers, findings)
-    l9_reserved_pages(graph, offers, left_out, findings)
-    code_rules(graph, findings)
+@dataclass(frozen=True, eq=False)
+class Showings(Columns):
+    """How directories treat the customers that they list. A row stands for some pages that list one customer (L9)."""
+
+    listed: Ints  # A pair of the directory and the customer.
+    first_page: Ints  # The first of those pages.
+    is_shown: Flags  # On any of them.
+    is_crowded_out: Flags  # Of any of them, by other customers.
+
+    def merged(self) -> Self:
+        """Return one row for each directory and customer, in that order."""
+        rows = self.take(np.argsort(self.listed, kind="stable"))
+        starts = run_starts(rows.listed)
+        on_any = (np.logical_or.reduceat(flags, starts) for flags in (rows.is_shown, rows.is_crowded_out))
+        return type(self)(rows.listed[starts], rows.first_page[starts], *on_any)
+
+
+class LinkChecks:
+    """Checks the links of some whole sites: call `check` on each stretch of their pages in order, then `finish`.
+
+    `left_out` holds, ascending, the pairs of a directory and a customer that the build's report names.
+    """
+
+    def __init__(self, sites: WholeSites, left_out: Ints, findings: Findings) -> None:
+        self.sites, self.left_out, self.findings = sites, left_out, findings
+        # What the stretches so far have shown, for the two rules that are about a whole site.
+        self._reached = np.zeros(len(sites.pages), bool)
+        self._showings = Showings(NOTHING, NOTHING, np.empty(0, bool), np.empty(0, bool))
+
+    def check(self, graph: Graph) -> None:
+        """Check the rules that each page must obey by itself."""
+        findings = self.findings
+        l1_customers_apart(graph, findings)
+        l2_same_place(graph, findings)
+        l3_opt_outs(graph, findings)
+        l4_no_repeats(graph, findings)
+        l5_real_ends(graph, findings)
+        l5_related(graph, findings)
+        offers = Offers(graph)
+        l6_full_pages(graph, offers, findings)
+        l8_all_properties(graph, offers, findings)
+        pins_first(graph, offers, findings)
+        slots_in_order(graph, offers, findings)
+        code_rules(graph, findings)
+        self._reached[_pages_reached(graph)] = True
+        self._showings = Showings.join([self._showings, _showings(graph, offers)]).merged()
+
+    def finish(self) -> None:
+        """Check the rules that a site must obey as a whole."""
+        l7_no_orphans(self.sites, self._reached, self.findings)
+        l9_reserved_pages(self._showings, self.left_out, self.findings)
 
 
 def _from_directories(graph: Graph) -> Ints:
@@ -46,12 +85,6 @@ def _repeats(values: Ints) -> Ints:
     """Return each value once for every time that it occurs after its first."""
     ascending = np.sort(values)
     return ascending[1:][ascending[1:] == ascending[:-1]]
-
-
-def _others_in_group(group: Ints) -> Ints:
-    """Count, for each element, the others that have the same value."""
-    ascending = np.sort(group)
-    return np.searchsorted(ascending, group, "right") - np.searchsorted(ascending, group) - 1
 
 
 def l1_customers_apart(graph: Graph, findings: Findings) -> None:
@@ -90,7 +123,7 @@ def l4_no_repeats(graph: Graph, findings: Findings) -> None:
     links, pages = graph.links, graph.pages
     findings.add("L4", "a page links to itself", graph.source[graph.source == links.target])
     twice = _repeats(pair(links.page[graph.inside], graph.inside_target)[graph.inside_found])
-    findings.add("L4", "a page links twice to one page", pages[first_of(twice)], pages[second_of(twice)])
+    findings.add("L4", "a page links twice to one page", pages[first_of(twice)], graph.sites.pages[second_of(twice)])
     elsewhere = graph.to_customer | graph.to_directory
     twice = _repeats(pair(links.page[elsewhere], graph.target_site[elsewhere]))
     findings.add("L4", "a page links twice to one other site", pages[first_of(twice)])
@@ -120,10 +153,8 @@ def l5_related(graph: Graph, findings: Findings) -> None:
     page, (source, target) = graph.links.page[links], graph.ends(links)
     other_keyword = ids.keyword_of(source) != ids.keyword_of(target)
     unrelated = other_keyword & (ids.locality_of(source) != ids.locality_of(target))
-    keyword, locality = ids.keyword_of(graph.pages), ids.locality_of(graph.pages)
-    related = _others_in_group(pair(graph.site, keyword)) + _others_in_group(pair(graph.site, locality))
     linked = distinct(pair(page, graph.inside_target)[graph.inside_found & ~unrelated & (source != target)])
-    passed_over = np.bincount(first_of(linked), minlength=len(related)) < related
+    passed_over = np.bincount(first_of(linked), minlength=len(graph.pages)) < graph.related
     is_ring = rank_in_run(page) == 0  # A page's first link inside its site.
     wrong = links[unrelated & ~is_ring & passed_over[page]]
     findings.add("L5", "a link inside a site passes over a related page", *graph.ends(wrong))
@@ -136,11 +167,14 @@ def l6_full_pages(graph: Graph, offers: Offers, findings: Findings) -> None:
     findings.add("L6", f"a page stores more than {per_page} links", graph.pages[stored > per_page])
 
 
-def l7_no_orphans(graph: Graph, findings: Findings) -> None:
+def _pages_reached(graph: Graph) -> Ints:
+    """Return the pages, as indexes into the whole sites', that a shown link from another of their site leads to."""
+    return graph.inside_target[graph.inside_found & (graph.shown & (graph.source != graph.links.target))[graph.inside]]
+
+
+def l7_no_orphans(sites: WholeSites, reached: Flags, findings: Findings) -> None:
     """Check that a shown link from its own site leads to each page, unless it is the site's only one (L7)."""
-    counts = graph.inside_found & (graph.shown & (graph.source != graph.links.target))[graph.inside]
-    reached = np.bincount(graph.inside_target[counts], minlength=len(graph.pages)) > 0
-    findings.add("L7", "no shown link from its own site leads to a page", graph.pages[~reached & (graph.siblings > 0)])
+    findings.add("L7", "no shown link from its own site leads to a page", sites.pages[~reached & (sites.siblings > 0)])
 
 
 def l8_all_properties(graph: Graph, offers: Offers, findings: Findings) -> None:
@@ -148,37 +182,35 @@ def l8_all_properties(graph: Graph, offers: Offers, findings: Findings) -> None:
     pages = graph.pages
     without = graph.of_directory & (graph.count(graph.shown & graph.to_customer) == 0)
     findings.add("L8", "a directory's page shows no customer", pages[without])
-    shown = graph.shown & graph.to_directory
-    without = (offers.directories > 0) & (graph.count(shown) == 0)
+    without = (offers.directories > 0) & (graph.count(graph.shown & graph.to_directory) == 0)
     findings.add("L8", "a customer's page shows no directory, though one is allowed", pages[without])
-    shown[shown] = among_sorted(pair(graph.links.page[shown], graph.target_site[shown]), offers.counterparts)
-    without = offers.has_counterpart & (graph.count(shown) == 0)
+    without = offers.has_counterpart & ~offers.shows_counterpart
     findings.add("L8", "a directory's page shows no directory of the other scope, though it could", pages[without])
 
 
-def l9_reserved_pages(graph: Graph, offers: Offers, left_out: Ints, findings: Findings) -> None:
+def _showings(graph: Graph, offers: Offers) -> Showings:
+    """Tell for each offer whether its page shows the customer, or is full of others."""
+    page, customer = offers.offer_page, ids.site_of(offers.offer_target)
+    shown = graph.shown & graph.to_customer
+    is_shown = among(pair(page, customer), pair(graph.links.page[shown], graph.target_site[shown]))
+    is_full = graph.count(shown) >= LEADING_CUSTOMERS
+    return Showings(pair(graph.site[page], customer), graph.pages[page], is_shown, ~is_shown & is_full[page])
+
+
+def l9_reserved_pages(showings: Showings, left_out: Ints, findings: Findings) -> None:
     """Check that a directory shows each customer it lists, unless the report says it was left out (L9).
 
     Only the planner's draw knows which page is reserved. So some page must show the customer, and for one that was
     left out, some page must be full.
     """
-    page, customer = offers.offer_page, ids.site_of(offers.offer_target)
-    shown = graph.shown & graph.to_customer
-    is_shown = among(pair(page, customer), pair(graph.links.page[shown], graph.target_site[shown]))
-    crowded_out = ~is_shown & (graph.count(shown)[page] >= LEADING_CUSTOMERS)
-
-    listed, first, offer = np.unique(pair(graph.site[page], customer), return_index=True, return_inverse=True)
-    named = among(listed, left_out)
-
-    def on_some_page(flags: Flags) -> Flags:
-        return np.bincount(offer[flags], minlength=len(listed)) > 0
+    named = among_sorted(showings.listed, left_out)
 
     def report(what: str, wrong: Flags) -> None:
-        findings.add("L9", what, graph.pages[page[first[wrong]]], offers.offer_target[first[wrong]])
+        page = showings.first_page[wrong]
+        findings.add("L9", what, page, on_site(second_of(showings.listed[wrong]), page))
 
-    report("a directory never shows a customer, and the report does not say so", ~named & ~on_some_page(is_shown))
-    never_full = ~on_some_page(crowded_out)
-    report("the report says that a customer was left out, but no page of its is full", named & never_full)
+    report("a directory never shows a customer, and the report does not say so", ~named & ~showings.is_shown)
+    report("the report says that a customer was left out, but no page of its is full", named & ~showings.is_crowded_out)
 
 
 def pins_first(graph: Graph, offers: Offers, findings: Findings) -> None:

@@ -32,3 +32,8 @@ def in_ranges(ascending: Ints, lowest: Ints, highest: Ints) -> tuple[Ints, Ints]
     first = np.searchsorted(ascending, lowest)
     owner, index = expand(first, np.searchsorted(ascending, highest, "right") - first)
     return owner, ascending[index]
+
+
+def between(ascending: Ints, lowest: Ints | int, highest: Ints | int) -> slice:
+    """Return where the values of one inclusive range are."""
+    return slice(ascending.searchsorted(lowest), ascending.searchsorted(highest, "right"))

@@ -1,33 +1,39 @@
 """Verifies the published build, pass by pass, without the build lock."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from links.arrays import NOTHING, Ints, distinct, run_starts
+from links.arrays import NOTHING, Ints, distinct, find, run_starts
 from links.database.backends import backend_for
 from links.database.damage import other_sites_with_rows
 from links.database.graph import StoredSites
 from links.errors import Refusal
 from links.graph import ids
+from links.graph.entries import LinkRows
 from links.graph.snapshot import Snapshot
 from links.models import Build, Pointer
 from links.nightly.compatibility import snapshot_to_judge
 from links.nightly.monitor import Monitor
 from links.nightly.runner import Runner
 from links.pagestore import page_store
+from links.verify.batches import batches
 from links.verify.content import check_content
 from links.verify.expected import Expected
 from links.verify.findings import ROWS, Findings
-from links.verify.graph import Graph
-from links.verify.link_rules import check_links
+from links.verify.graph import Graph, WholeSites
+from links.verify.link_rules import LinkChecks
 from links.verify.page_rules import check_pages
-from links.verify.pairs import pair
-from links.verify.rows import check_rows, list_rows
+from links.verify.pairs import between, pair
+from links.verify.rows import check_link_rows, check_site_rows, list_rows
 from links.verify.store import check_named_records, check_page_records
 
-PAGES_PER_PASS = 30_000
+# A page's work is its slots, and on a directory each customer that it may link to. A pass is whole sites with at most
+# this much work together. A site with more has a pass to itself, and is checked a stretch of pages at a time.
+WORK_AT_ONCE = 400_000
 LEAST_SITE_PAGES = 100  # A site that should have no pages may still have the rows of another build.
 ATTEMPTS = 3
 
@@ -51,7 +57,7 @@ class VerifyJob:
 
     build: int
     expected: Expected
-    left_out: Ints  # Pairs of directory and customer.
+    left_out: Ints  # Ascending pairs of directory and customer.
     pages_in_store: Ints | None  # Every page with a record; None when the store is not on this build.
 
 
@@ -78,14 +84,13 @@ def _verify(runner: Runner) -> Verdict:
         if not build:
             raise Refusal("Nothing is published yet. Run build_links.")
         snapshot = snapshot_to_judge(build)
-        left_out = build.whole_report().get("left_out", [])
+        left_out = _left_out(build)
 
     findings = Findings()
     with runner.monitor.phase("derive"):
-        named = [pair(entry["directory"], entry["site"]) for entry in left_out]
         pages_in_store = page_store().all_pages() if check_named_records(build, findings) else None
         _still_published(build.pk)
-        job = VerifyJob(build.pk, Expected(snapshot), np.array(named, np.int64), pages_in_store)
+        job = VerifyJob(build.pk, Expected(snapshot), left_out, pages_in_store)
         # Version 1 of the rules knew no branches, and its builds saved nothing about them.
         if snapshot.options.rules_version > 1 and not job.expected.service.published_is_right(snapshot):
             findings.note("P1", f"{build} tells page views wrongly which localities its branches serve")
@@ -101,38 +106,73 @@ def _verify(runner: Runner) -> Verdict:
     return Verdict(build, snapshot, findings)
 
 
+def _left_out(build: Build) -> Ints:
+    """Return, ascending, the pairs of a directory and a customer that the build's report names as left out (L9)."""
+    entries = build.whole_report().get("left_out", [])
+    directory, customer = (np.array([entry[name] for entry in entries], np.int64) for name in ("directory", "site"))
+    return np.sort(pair(directory, customer))
+
+
 def _passes(job: VerifyJob) -> list[Ints]:
-    """Cut every site that the snapshot, the tables or the store know of into passes of about equal size."""
-    known = job.expected.snapshot.sites.id
+    """Cut every site that the snapshot, the tables or the store know of into passes of about equal work."""
+    expected = job.expected
+    known = expected.snapshot.sites.id
     in_store = NOTHING if job.pages_in_store is None else ids.site_of(job.pages_in_store)
     sites = distinct(known, other_sites_with_rows(known), in_store[run_starts(in_store)])
     lowest = ids.pack(sites, 0, 0)
-    sizes = sum(
+    pages = sum(
         np.searchsorted(pages, lowest + ids.SITE_SPAN, "right") - np.searchsorted(pages, lowest)
-        for pages in (job.expected.customer_pages, job.expected.directory_pages)
+        for pages in (expected.customer_pages, expected.directory_pages)
     )
-    pass_number = np.cumsum(np.maximum(sizes, LEAST_SITE_PAGES)) // PAGES_PER_PASS
-    return np.split(sites, run_starts(pass_number)[1:]) if len(sites) else []
+    work = np.maximum(pages, LEAST_SITE_PAGES) * expected.snapshot.options.links_per_page
+    directory = ids.site_of(expected.directory_pages)
+    starts = run_starts(directory)
+    work[sites.searchsorted(directory[starts])] += np.add.reduceat(expected.customers_listed, starts, dtype=np.int64)
+    return [sites[batch] for batch in batches(work, WORK_AT_ONCE)]
+
+
+def _id_range(sites: Ints) -> tuple[int, int]:
+    """Return the lowest and the highest page id that these ascending sites can have."""
+    return ids.pack(int(sites[0]), 0, 0), ids.pack(int(sites[-1]), 0, ids.SITE_SPAN)
+
+
+def _links_by_stretch(expected: Expected, stored: StoredSites, sites: Ints) -> Iterator[tuple[int, int, LinkRows]]:
+    """Read a pass's links a stretch at a time. Yields the stretch's lowest and highest id, and its links."""
+    lowest, highest = _id_range(sites)
+    if len(sites) > 1:  # Sites share a pass only if they are small.
+        yield lowest, highest, stored.links()
+        return
+    pages = distinct(stored.pages, expected.pages_between(lowest, highest))  # A missing page may still have links.
+    work = np.full(len(pages), expected.snapshot.options.links_per_page)
+    row, on_directory = find(expected.directory_pages, pages)
+    work[on_directory] += expected.customers_listed[row[on_directory]]
+    cuts = [int(pages[batch.start]) for batch in batches(work, WORK_AT_ONCE) if batch.start]
+    for first, after in pairwise([lowest, *cuts, highest + 1]):
+        yield first, after - 1, stored.links_in_range(first, after - 1)
 
 
 def check_sites(job: VerifyJob, sites: Ints) -> Findings:
     """Check one pass's rows, pages, links and records in the page store. `sites` are ascending ids."""
-    lowest, highest = ids.pack(int(sites[0]), 0, 0), ids.pack(int(sites[-1]), 0, ids.SITE_SPAN)
     with backend_for().reading():
         pointer = _still_published(job.build)
         stored = StoredSites(job.build, sites)
-        links = stored.links()
-        graph = Graph(job.expected, stored.pages[~ids.is_list(stored.pages)], links)
-        findings = Findings(len(graph.pages), len(links))
-        check_rows(stored, sites, graph, links, findings)
-    if not pointer.dirty:
-        later = distinct(stored.newer, stored.past.id)
-        findings.add(ROWS, "a page has a row of a later build, which the next build would not take back", later)
+        whole = WholeSites(job.expected, stored.pages[~ids.is_list(stored.pages)])
+        findings, lists = Findings(len(whole.pages)), list_rows(whole.pages)
+        check_pages(job.expected, job.expected.pages_between(*_id_range(sites)), whole.pages, findings)
+        check_site_rows(stored, sites, lists, findings)
+        if not pointer.dirty:
+            later = distinct(stored.newer, stored.past.id)
+            findings.add(ROWS, "a page has a row of a later build, which the next build would not take back", later)
 
-    check_pages(job.expected, job.expected.pages_between(lowest, highest), graph.pages, findings)
-    check_links(graph, job.left_out, findings)
-    if job.pages_in_store is not None:
-        everything = job.pages_in_store
-        pages_in_store = everything[everything.searchsorted(lowest) : everything.searchsorted(highest, "right")]
-        check_page_records(job.build, stored.pages, pages_in_store, [links, list_rows(graph.pages)], findings)
+        link_checks = LinkChecks(whole, job.left_out, findings)
+        for first, last, links in _links_by_stretch(job.expected, stored, sites):
+            findings.links += len(links)
+            pages = stored.pages[between(stored.pages, first, last)]
+            graph = Graph(whole, between(whole.pages, first, last), links)
+            check_link_rows(stored.rows(distinct(pages)), graph, links, findings)
+            link_checks.check(graph)
+            if job.pages_in_store is not None:
+                in_store = job.pages_in_store[between(job.pages_in_store, first, last)]
+                check_page_records(job.build, pages, in_store, [links, lists], findings)
+    link_checks.finish()
     return findings

@@ -8,7 +8,7 @@ from links.arrays import Flags, Ints, among, by_id, distinct, find, matches, run
 from links.graph import ids
 from links.graph.snapshot import Branches, BranchTowns, Localities, Snapshot
 from links.verify.geography import covered_branches, miles_to, own_towns, served_localities
-from links.verify.pairs import first_of, flatten, in_ranges, pair, second_of
+from links.verify.pairs import flatten, in_ranges, pair, second_of
 
 
 def _lack_web_pages(snapshot: Snapshot, branches: Branches) -> Flags:
@@ -65,11 +65,6 @@ class Service:
         in_chain = among(branches.customer[branch], self.chains)
         self._chain_pairs = distinct(pair(branches.customer[branch[in_chain]], directory[in_chain]))
         self._chain_places, self._chain_branch = self._choose(directory[in_chain], branch[in_chain])
-        # The same meetings, to be found by chain and locality.
-        met = self._chain_pairs[first_of(self._chain_places)]
-        places = pair(first_of(met), second_of(self._chain_places))
-        order = np.argsort(places, kind="stable")
-        self._met_places, self._met_directory = places[order], second_of(met)[order]
 
     def _nearest_with_pages(self, localities: Localities) -> Ints:
         """Return, per branch, the nearest locality that it serves and that is not excluded, or else 0."""
@@ -113,18 +108,8 @@ class Service:
 
         The caller knows that the directory covers some branch of the customer, and that some branch serves there.
         """
-        if not len(self._chain_pairs):
-            return np.ones(len(customer), bool)
         is_chain, _, is_met = self._chain_rows(customer, directory, locality)
         return is_met | ~is_chain
-
-    def directories_met(self, chain: Ints, locality: Ints) -> tuple[Ints, Ints]:
-        """Find the directories that cover a branch with which each chain serves its locality (P3).
-
-        Returns two columns: an index into the arguments, and a directory.
-        """
-        index, row = matches(self._met_places, pair(chain, locality))
-        return index, self._met_directory[row]
 
     def localities_met(self, chain: Ints, directory: int) -> tuple[Ints, Ints]:
         """Find the localities that each chain serves with the branches that a directory covers, "none" among them.

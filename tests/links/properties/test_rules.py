@@ -8,17 +8,16 @@ import pytest
 from hypothesis import assume, event, given
 from hypothesis import strategies as st
 
-from links.arrays import NOTHING
 from links.graph import ids
 from links.graph.entries import Entries
 from links.plan.network import Network
 from links.plan.planner import plan
 from links.verify.expected import Expected
 from links.verify.findings import Findings
-from links.verify.graph import Graph
-from links.verify.link_rules import check_links
+from links.verify.graph import Graph, WholeSites
+from links.verify.link_rules import LinkChecks
 from links.verify.page_rules import check_pages
-from links.verify.pairs import pair
+from links.verify.pairs import between, pair
 from tests.links.properties.bridge import Names, left_out_by, planned, snapshot_of, targets_by_page
 from tests.links.properties.catalogues import catalogues
 from tests.links.properties.effort import examples
@@ -64,8 +63,14 @@ def verifier_says(snapshot, links, left_out):
     counts = np.array([len(links[page]) for page in sorted(links)], np.int64)
     targets = np.array([target for page in sorted(links) for target in links[page]], np.int64)
     check_pages(expected, expected.pages_between(0, ids.home_of(ids.MAX_SITE)), pages, findings)
-    named = np.array([pair(*two) for two in left_out], np.int64) if left_out else NOTHING
-    check_links(Graph(expected, pages, Entries(pages, counts, targets).rows()), named, findings)
+    named = np.array(sorted(pair(*two) for two in left_out), np.int64)
+    sites, rows = WholeSites(expected, pages), Entries(pages, counts, targets).rows()
+    checks = LinkChecks(sites, named, findings)
+    for stretch in np.array_split(pages, 3):  # Cut with no regard to sites or keywords.
+        if len(stretch):
+            ends = stretch[0], stretch[-1]
+            checks.check(Graph(sites, between(pages, *ends), rows.take(between(rows.source, *ends))))
+    checks.finish()
     return set(findings.rules())
 
 

@@ -15,7 +15,7 @@ from links.nightly.operations import rollback_links
 from links.nightly.runner import Runner
 from links.pagestore import page_store
 from links.pagestore.base import POINTER
-from links.verify import graph, run, store
+from links.verify import batches, run, store
 from tests.factories import CustomerFactory
 
 pytestmark = pytest.mark.slow
@@ -135,8 +135,8 @@ def test_it_gives_up_when_builds_keep_coming(next_build, verify, monkeypatch):
 def test_the_findings_do_not_depend_on_passes_or_workers(either_store, network, monkeypatch):
     Link.objects.filter(position=2).update(target=F("source"))
     whole = run.verify_links(Runner(Monitor(), 1)).findings
-    monkeypatch.setattr(run, "PAGES_PER_PASS", 1)
-    monkeypatch.setattr(graph, "PAGES_AT_ONCE", 5)
+    monkeypatch.setattr(run, "WORK_AT_ONCE", 50)
+    monkeypatch.setattr(batches, "ROWS_AT_ONCE", 5)
     monkeypatch.setattr(store, "RECORDS_AT_ONCE", 5)
     assert run.verify_links(Runner(Monitor(), 2)).findings == whole
     assert {"L4", "L5", "store"} <= set(whole.rules())
