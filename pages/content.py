@@ -105,6 +105,7 @@ def page_context(
         "breadcrumbs": [(name, page_href(site, path)) for name, path in trail],
         "canonical": page_url(site, page_path(keyword, locality)) + list_parts.query_of(part),
         "noindex": page.noindex,
+        "kept_parts": edition.kept_parts,  # For `pages.compiler` alone.
     }
     photos: tuple[ShownImage, ...] = ()
     if not site.is_directory and not (keyword and is_list):

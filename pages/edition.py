@@ -18,6 +18,7 @@ from links.pagestore.withdrawn import WithdrawnFromBuild
 Value = TypeVar("Value")
 
 MOST_RENDERED_BYTES = 8 * 2**20
+MOST_KEPT_PART_BYTES = 16 * 2**20
 
 
 class PageLinks(NamedTuple):
@@ -53,6 +54,8 @@ class Edition:
         self.text_rule = NoindexWithoutText(self.dictionary, self.withdrawn.branches, settings.NOINDEX_WITHOUT_TEXT)
         # Pages' HTML. It matters most for keyword lists, which can have thousands of links.
         self.rendered: BoundedCache[bytes] = BoundedCache(MOST_RENDERED_BYTES)
+        # HTML that many pages share, such as a branch's card. See `pages.compiler`.
+        self.kept_parts: BoundedCache[str] = BoundedCache(MOST_KEPT_PART_BYTES)
         self.content: ContentReader = self.dictionary.content
 
     def remember(self, name: Hashable, work_out: Callable[[], Value]) -> Value:

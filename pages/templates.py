@@ -5,19 +5,18 @@ They are Jinja, because Django's own engine would take longer than everything el
 
 import functools
 import logging
-import re
-from collections.abc import Callable, MutableMapping
+from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.signals import setting_changed
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, Template
-from markupsafe import escape
 
 from common.countries import format_distance
 from links.errors import StoreUnavailable
 from links.graph.dictionary import PublishedSite, with_capital
+from pages.compiler import DirectCode, FlatteningLoader
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +51,7 @@ def render(site: PublishedSite | None, name: str, context: dict[str, Any]) -> by
         raise
     except Exception as error:  # An operator's template can raise anything, and must not take a site down.
         _log_once(owner, name, f"{type(error).__name__}: {error}")
-        return _built_in_environment().get_template(name).render(context).encode()
+        return _override_environment(()).get_template(name).render(context).encode()
 
 
 def _folder_name(site: PublishedSite | None) -> str:
@@ -86,6 +85,7 @@ class _SiteEnvironment(Environment):
         super().__init__(trim_blocks=True, lstrip_blocks=True, auto_reload=False, cache_size=-1, **options)
         self.filters["distance"] = distance
         self.filters["capital"] = with_capital
+        self.filters["kept"] = lambda html, *names: html  # Only `pages.compiler` keeps anything.
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         """Give each template a plain dict. Every render copies it, and Jinja's usual `ChainMap` is slow to copy."""
@@ -103,35 +103,12 @@ def _override_environment(folders: tuple[Path, ...]) -> Environment:
     return environment
 
 
-class _InliningLoader(FileSystemLoader):
-    """Writes each included template into the one that includes it. An `include` copies the context on every page."""
-
-    INCLUDE = re.compile(r'\{% include "([^"]+)" %\}')
-
-    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
-        def inlined(include: re.Match[str]) -> str:
-            # As with `include`, its variables stay its own and its last line break is dropped.
-            return "{% with %}" + self.get_source(environment, include[1])[0].removesuffix("\n") + "{% endwith %}"
-
-        source, path, is_current = super().get_source(environment, template)
-        return self.INCLUDE.sub(inlined, source), path, is_current
-
-
 @functools.cache
 def _built_in_environment() -> Environment:
-    """Load the built-in templates alone, and escape every `{{ value }}` with `_escaped`.
-
-    That gives the bytes that `autoescape` would, sooner. It holds while these templates use no macro, `super()` or
-    block assignment, whose HTML would be escaped twice. A test compares the two environments.
-    """
-    return _SiteEnvironment(loader=_InliningLoader(BUILT_IN), autoescape=False, finalize=_escaped)
-
-
-def _escaped(value: object) -> str:
-    """Escape a value for HTML. Most need no change, and skip the cost of a new `Markup` object."""
-    if type(value) is str and not ("&" in value or "<" in value or ">" in value or '"' in value or "'" in value):
-        return value
-    return escape(value)
+    """Load the built-in templates alone, compiled for speed."""
+    environment = _SiteEnvironment(loader=FlatteningLoader(BUILT_IN))
+    environment.code_generator_class = DirectCode
+    return environment
 
 
 @functools.cache

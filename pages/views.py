@@ -91,6 +91,7 @@ def _body(edition: Edition, site: PublishedSite, links: PageLinks, origin: Origi
     """Return a page's HTML, from the edition's cache if it is there. With DEBUG, templates are read afresh."""
     if settings.DEBUG:
         templates.forget()
+        edition.kept_parts.clear()
     elif body := edition.rendered.get((links.id, origin.preview, part)):
         return body
     body = templates.render(site, *page_context(edition, site, links, origin, part))
