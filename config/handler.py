@@ -1,6 +1,7 @@
-"""Django's WSGI handler, with short cuts for the commonest requests: a page view, a link block and a short link."""
+"""Django's WSGI handler, with short cuts for the commonest requests: pages, the links API, blocks and short links."""
 
 import io
+from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
@@ -10,13 +11,17 @@ from common import lanes
 from common.lanes import Lane
 from config import origin_host
 from config.hosts import Destination, HostClassifier
+from config.security_headers import security_headers
 from hosting.checks.proof import PROOF_IN_ENVIRON
 from links.errors import StoreUnavailable
 from links.nightly import keeper
-from pages import block, views
-from pages.origins import Origin, origin_named
+from pages import api, block, views
+from pages.origins import Origin, origin_named, sole_url
 from pages.reader import Answer
+from pages.responses import Headers, PlainAnswer
 from results import events
+
+_STATUS_LINES = {status: f"{status.value} {status.phrase}" for status in HTTPStatus}
 
 
 class Handler(WSGIHandler):
@@ -40,9 +45,9 @@ class Handler(WSGIHandler):
             events.page_served(environ, origin, found)
             start_response("200 OK", headers)
             return [body]
-        if destination is Destination.ADMIN and path == block.BLOCK and (plain := _plain_block(environ)):
-            start_response("200 OK", plain[0])
-            return [plain[1]]
+        if destination is Destination.ADMIN and (plain := _plain_answer(environ, path)):
+            start_response(_STATUS_LINES[plain.status], plain.headers())
+            return [plain.body]
         if "HTTP_TRANSFER_ENCODING" in environ and not _measure_chunked_body(environ):
             start_response("413 Content Too Large", [("Content-Type", "text/plain"), ("Connection", "close")])
             return [b"The body is too large to be sent in chunks. Send it with a Content-Length.\n"]
@@ -77,11 +82,28 @@ def _is_plain_get(environ: Any) -> bool:
     return environ["REQUEST_METHOD"] == "GET" and not ("HTTP_IF_NONE_MATCH" in environ or PROOF_IN_ENVIRON in environ)
 
 
-def _plain_block(environ: Any) -> tuple[views.Headers, bytes] | None:
-    return block.plain_block(environ.get("QUERY_STRING", "")) if _is_plain_get(environ) else None
+def _plain_answer(environ: Any, path: str) -> PlainAnswer | None:
+    """Return the answer to an unconditional GET of a block or of a page's links, or None to leave it to Django."""
+    if not _is_plain_get(environ):
+        return None
+    try:
+        if path == block.BLOCK:
+            return block.block_for(environ.get("QUERY_STRING", ""))
+        return _plain_links(environ) if path == api.LINKS else None
+    except StoreUnavailable:
+        return None
 
 
-def _plain_page(environ: Any, origin: Origin, path: str) -> tuple[views.Headers, bytes, Answer] | None:
+def _plain_links(environ: Any) -> PlainAnswer | None:
+    """Answer for the links API if the query is only `url`, and nothing could make Django read it another way."""
+    url, added = sole_url(environ.get("QUERY_STRING", "")), security_headers(environ)
+    if url is None or added is None or ";" in environ.get("CONTENT_TYPE", ""):  # Django reads a query in its charset.
+        return None
+    status, content_type, body, own_headers = api.links_at(url)
+    return PlainAnswer(status, content_type, body, own_headers + added)
+
+
+def _plain_page(environ: Any, origin: Origin, path: str) -> tuple[Headers, bytes, Answer] | None:
     """Return the answer to an unconditional GET of an ordinary page, or None to leave the request to Django."""
     if not (_is_plain_get(environ) and path.endswith("/")):
         return None

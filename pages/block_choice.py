@@ -1,110 +1,179 @@
 """Chooses the pages that the link block shows at one address of a site's own website.
 
-A site's keywords stand on a ring, each at a point given by its hash, and so do each keyword's pages. An address is a
-point too. It takes the keywords that follow it, and from each in turn the next page of that keyword's ring. So a block
-is spread over the keywords, costs a few binary searches, and changes by one link at most when a page comes or goes.
+A site's keywords stand on a ring, each at a point given by its hash. An address is a point too, and takes the keywords
+that follow it. Each of those ranks its pages by a hash of the address, the keyword and the locality (rendezvous
+hashing), and they give a page each in turn. So a block is spread over the keywords and evenly over their pages, and
+changes by one link at most when a page comes or goes. Nothing is sorted ahead, so any address of any site usually
+costs one read: that of eight keywords' lists.
 """
 
 import zlib
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from common.caches import BoundedCache
+from links.arrays import NOTHING, Ints
 from links.graph import ids
-from links.graph.dictionary import PublishedSite
+from links.graph.dictionary import PublishedKeyword, PublishedLocality, PublishedSite
 from links.graph.entries import SHOWN
 from pages import reader
 from pages.edition import Edition
 from pages.unlisted import unlisted_pages
 
-MOST_RING_BYTES = 16 * 2**20
+MOST_RING_BYTES = 8 * 2**20
+MOST_KEYWORD_BYTES = 16 * 2**20
+LONG_LIST = 200  # A list with more pages than this is kept. A shorter one is read again at next to no cost.
+_ENTRY_BYTES = 400  # About what a cache's entry takes beside its numbers.
+_TAKEN = 2**32 - 1  # Above every score.
+
+Hashes = NDArray[np.uint32]
 
 
-class Ring:
-    """Page ids in the order of their points."""
+class KeywordRing(NamedTuple):
+    """What a site's home links to, in the order of their points: keyword lists, and national keywords' pages."""
 
-    __slots__ = ("pages", "points")
+    points: "array[int]"
+    entries: "array[int]"
 
-    def __init__(self, pages: Iterable[int], point_of: Callable[[int], int]) -> None:
-        in_order = sorted((point_of(page), page) for page in pages)
-        self.points = array("I", [point for point, _ in in_order])
-        self.pages = array("q", [page for _, page in in_order])
-
-    def after(self, point: int) -> Iterator[int]:
-        """Yield each page once, starting at a point."""
-        pages, start = self.pages, bisect_left(self.points, point)
-        for index in range(start - len(pages), start):  # A negative index counts from the end.
-            yield pages[index]
+    def after(self, point: int) -> "array[int]":
+        """Return every entry once, starting at a point."""
+        start = bisect_left(self.points, point)
+        return self.entries[start:] + self.entries[:start]
 
 
-class KeywordRings(NamedTuple):
+class KeywordPages(NamedTuple):
     """A site's pages for one keyword, less the withdrawn."""
 
-    indexed: Ring
-    noindex: Ring
+    indexed: Ints
+    noindex: Ints = NOTHING
 
 
-def chosen_pages(edition: Edition, site: PublishedSite, address: str, most: int = SHOWN) -> list[int]:
-    """Return a site's first few pages for an address. `noindex` pages only fill the places that are left over."""
-    point = _scrambled(zlib.crc32(address.encode()) ^ site.seed)
-    chosen = list(islice(_in_turns(edition, site, point, noindex=False), most))
-    return chosen + list(islice(_in_turns(edition, site, point, noindex=True), most - len(chosen)))
+class _Kept:
+    """What the blocks of one edition share."""
+
+    def __init__(self, edition: Edition) -> None:
+        self.rings: BoundedCache[KeywordRing] = BoundedCache(MOST_RING_BYTES)  # By site.
+        self.keywords: BoundedCache[KeywordPages] = BoundedCache(MOST_KEYWORD_BYTES)  # By entry of a home.
+        self._keyword_hashes = _odd_hashes(edition.dictionary.keywords)
+        self._locality_hashes = _odd_hashes(edition.dictionary.localities)
+
+    def scores(self, pages: Ints, point: int) -> Hashes:
+        """Rank pages for an address, lowest first: by the product, in 32 bits, of three odd hashes."""
+        scores = self._locality_hashes.take(ids.locality_of(pages))
+        scores *= self._keyword_hashes.take(ids.keyword_of(pages))
+        scores *= point | 1
+        return scores >> 1
 
 
-def _in_turns(edition: Edition, site: PublishedSite, point: int, noindex: bool) -> Iterator[int]:
-    """Yield one page of each keyword, then a second of each, and so on. A keyword is read only when its turn comes."""
-    cache: BoundedCache = edition.remember("block rings", lambda: BoundedCache(MOST_RING_BYTES))
-    keywords = edition.dictionary.keywords
+class BlockChoice:
+    """The choice for one address. Making one reads nothing, so its edition need not be known to be current yet."""
 
-    def pages_of(entry: int) -> Iterator[int]:
-        rings = cache.get(entry) or _load_keyword(edition, site, entry, cache)
-        ring = rings.noindex if noindex else rings.indexed
-        return ring.after(_scrambled(point ^ keywords[ids.keyword_of(entry)].seed))
+    def __init__(self, edition: Edition, site: PublishedSite, address: str) -> None:
+        self.edition, self.site = edition, site
+        self._point = _scrambled(zlib.crc32(address.encode()) ^ site.seed)
+        self._kept = edition.remember("block choices", lambda: _Kept(edition))
+        ring = self._kept.rings.get(site.id)
+        self._entries = ring.after(self._point) if ring else None
+        self._lists: dict[int, Ints] = {}
 
-    home = cache.get(ids.home_of(site.id)) or _load_home(edition, site, cache)
-    turn: Iterable[Iterator[int]] = map(pages_of, home.after(point))
-    while turn:
-        with_more = []
-        for pages in turn:
-            if page := next(pages, 0):
-                yield page
-                with_more.append(pages)
-        turn = with_more
+    def first_reads(self) -> list[int]:
+        """Return the lists that `pages` will begin by reading, for a caller that has a trip to the store to share."""
+        return [ids.home_of(self.site.id)] if self._entries is None else self._unread(self._entries[:SHOWN])
+
+    def pages(self, most: int = SHOWN, already_read: dict[int, Ints] | None = None) -> list[int]:
+        """Return the site's first few pages. `noindex` pages only fill the places that are left over."""
+        self._lists = already_read or {}
+        entries = self._ring().after(self._point) if self._entries is None else self._entries
+        must_sift = self._must_sift()
+        chosen = self._in_turns(self._candidates(entries, most, must_sift, noindex=False), most)
+        if must_sift and (left_over := most - len(chosen)):
+            chosen += self._in_turns(self._candidates(entries, left_over, must_sift, noindex=True), left_over)
+        return chosen
+
+    def _in_turns(self, keywords: list[Ints], most: int) -> list[int]:
+        """Return the best page of each keyword, then the second best of each, and so on."""
+        chosen: list[int] = []
+        if not keywords:
+            return chosen
+        pages = np.concatenate(keywords)
+        scores = self._kept.scores(pages, self._point)
+        spans = list(pairwise(accumulate(map(len, keywords), initial=0)))
+        for turn in range(most):
+            for start, end in spans:
+                if turn < end - start and len(chosen) < most:
+                    best = start + int(scores[start:end].argmin())
+                    chosen.append(pages.item(best))
+                    scores[best] = _TAKEN
+            if len(chosen) == most:
+                break
+        return chosen
+
+    def _candidates(self, entries: "array[int]", most: int, must_sift: bool, noindex: bool) -> list[Ints]:
+        """Return the pages of each of the first few keywords that have any. Those are all that can get a turn."""
+        found = []
+        for index, entry in enumerate(entries):
+            pages = self._lists.get(entry)
+            if pages is None or must_sift or len(pages) > LONG_LIST:
+                both = self._kept.keywords.get(entry) or self._load(entries[index : index + SHOWN], must_sift)
+                pages = both.noindex if noindex else both.indexed
+            if len(pages):
+                found.append(pages)
+                if len(found) == most:
+                    break
+        return found
+
+    def _ring(self) -> KeywordRing:
+        site, keywords, home = self.site, self.edition.dictionary.keywords, ids.home_of(self.site.id)
+        self._read(self._unread([home]))
+        in_order = sorted(
+            (_scrambled(site.seed ^ keywords[ids.keyword_of(entry)].seed), entry)
+            for entry in self._lists[home].tolist()
+        )
+        ring = KeywordRing(array("I", [point for point, _ in in_order]), array("q", [entry for _, entry in in_order]))
+        self._kept.rings.add(site.id, ring, _ENTRY_BYTES + 12 * len(in_order))
+        return ring
+
+    def _unread(self, entries: Iterable[int]) -> list[int]:
+        lists, kept = self._lists, self._kept.keywords
+        return [entry for entry in entries if entry not in lists and entry not in kept and ids.is_list(entry)]
+
+    def _read(self, lists: list[int]) -> None:
+        if lists:
+            self._lists |= reader.stored_lists(self.edition, lists)
+
+    def _must_sift(self) -> bool:
+        """Tell whether any of the site's published pages may be withdrawn, or `noindex` while others are not."""
+        edition, site = self.edition, self.site
+        if site.is_directory:
+            return edition.fewest_businesses > 1 or bool(unlisted_pages(edition, site))
+        return site.id in edition.withdrawn.sites or edition.text_rule.applies_to(site)
+
+    def _load(self, coming: "array[int]", must_sift: bool) -> KeywordPages:
+        """Return the pages of the first of some entries, and keep them if they were costly. One read serves all."""
+        entry = coming[0]
+        if ids.is_list(entry) and entry not in self._lists:
+            self._read([entry, *self._unread(coming[1:])])
+        stored = self._lists[entry] if ids.is_list(entry) else np.array([entry])
+        if not must_sift and len(stored) <= LONG_LIST:
+            return KeywordPages(stored)
+        both = _sifted(self.edition, self.site, entry, stored) if must_sift else KeywordPages(stored.copy())
+        self._kept.keywords.add(entry, both, _ENTRY_BYTES + stored.nbytes)
+        return both
 
 
-def _load_home(edition: Edition, site: PublishedSite, cache: BoundedCache) -> Ring:
-    """Make the ring of what a site's home links to: its keyword lists and its national keywords' pages."""
-    home, keywords = ids.home_of(site.id), edition.dictionary.keywords
-    entries = reader.stored_targets(edition, [home])[0] or ()
-    ring = Ring(entries, lambda entry: _scrambled(site.seed ^ keywords[ids.keyword_of(entry)].seed))
-    cache.add(home, ring, _bytes_for(len(entries)))
-    return ring
-
-
-def _load_keyword(edition: Edition, site: PublishedSite, entry: int, cache: BoundedCache) -> KeywordRings:
-    """Make the rings of the pages that one entry of a site's home leads to."""
-    stored = (reader.stored_targets(edition, [entry])[0] or ()) if ids.is_list(entry) else (entry,)
-    pages = set(edition.withdrawn.remaining(entry, stored))
+def _sifted(edition: Edition, site: PublishedSite, entry: int, stored: Ints) -> KeywordPages:
+    """Drop the withdrawn from one keyword's pages, and set apart those that are `noindex`."""
+    pages = set(edition.withdrawn.remaining(entry, tuple(stored.tolist())))
     if site.is_directory:
         pages -= unlisted_pages(edition, site)  # Their businesses have been withdrawn.
     noindex = _noindex_among(edition, site, list(pages))
-    seed, localities = (
-        site.seed + edition.dictionary.keywords[ids.keyword_of(entry)].seed,
-        edition.dictionary.localities,
-    )
-
-    def point_of(page: int) -> int:
-        locality = localities.get(ids.locality_of(page))
-        return _scrambled(seed ^ locality.seed) if locality else 0
-
-    rings = KeywordRings(Ring(pages - noindex, point_of), Ring(noindex, point_of))
-    cache.add(entry, rings, _bytes_for(len(pages)))
-    return rings
+    return KeywordPages(np.array(sorted(pages - noindex), np.int64), np.array(sorted(noindex), np.int64))
 
 
 def _noindex_among(edition: Edition, site: PublishedSite, pages: list[int]) -> set[int]:
@@ -118,11 +187,14 @@ def _noindex_among(edition: Edition, site: PublishedSite, pages: list[int]) -> s
     return set()
 
 
-def _bytes_for(pages: int) -> int:
-    return 600 + 12 * pages
+def _odd_hashes(rows: Mapping[int, PublishedKeyword | PublishedLocality]) -> Hashes:
+    """Return an array that has, at each row's id, a hash of its key."""
+    seeds = np.zeros(max(rows, default=0) + 1, np.uint64)
+    seeds[list(rows)] = [row.seed for row in rows.values()]
+    return (_scrambled(seeds) | 1).astype(np.uint32)
 
 
-def _scrambled(seed: int) -> int:
+def _scrambled(seed: Any) -> Any:
     """Return a 32-bit point that has nothing in common with those of similar seeds. Changing this moves every block."""
     seed = (seed * 0x9E3779B1) & 0xFFFFFFFF
     return ((seed ^ seed >> 15) * 0x85EBCA6B) & 0xFFFFFFFF

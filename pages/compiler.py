@@ -3,7 +3,7 @@
 A test compares the two. It holds while the built-in templates keep to these limits:
 
 - `a.b` is an attribute that `a` has. An item, or what may be missing, is `a["b"]`.
-- They use no macro, `super()` or block assignment, and do not nest blocks.
+- They use no macro, `super()`, block assignment or global, do not nest blocks, and name plainly what they extend.
 
 `{% filter kept %}…{% endfilter %}` marks a part that many pages share, such as a branch's hours. It is rendered once
 for each set of values of the names that it reads, so those must be hashable and must never change. The context's
@@ -11,19 +11,46 @@ for each set of values of the names that it reads, so those must be hashable and
 """
 
 import re
-import sys
-from collections.abc import Callable, Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
 
 from jinja2 import Environment, FileSystemLoader, meta, nodes
 from jinja2.compiler import CodeGenerator, Frame
+from jinja2.utils import missing
 from markupsafe import Markup, escape
 
 from common.caches import BoundedCache
 
-_KEY_BYTES = 200  # About what a cache's entry takes beside its content.
+_KEY_BYTES = 250  # About what a cache's entry takes beside its content.
+
+Renderer = Callable[[dict[str, Any]], bytes]  # From a template's context to its HTML, in UTF-8.
 
 
-class FlatteningLoader(FileSystemLoader):
+@dataclass(slots=True)
+class _Context:
+    """All that a flat template needs of Jinja's `Context`."""
+
+    resolve_or_missing: Callable[[str], Any]
+    eval_ctx: nodes.EvalContext
+
+
+def compiled(environment: Environment, folder: Path, name: str) -> Renderer:
+    """Compile one of a folder's templates, with an environment's options and filters."""
+    environment = environment.overlay(autoescape=False, loader=_FlatteningLoader(folder))
+    environment.code_generator_class = _DirectCode
+    root, options = environment.get_template(name).root_render_func, nodes.EvalContext(environment)
+    parts: Callable[[_Context], Iterator[bytes]] = cast(Any, root)
+
+    def render(context: dict[str, Any]) -> bytes:
+        return b"".join(parts(_Context(defaultdict(lambda: missing, context).__getitem__, options)))
+
+    return render
+
+
+class _FlatteningLoader(FileSystemLoader):
     """Makes one template of a page, its frame and all that they include. Each would cost a context or a generator."""
 
     INCLUDE = re.compile(r'\{% include "([^"]+)" %\}')
@@ -31,25 +58,25 @@ class FlatteningLoader(FileSystemLoader):
     BLOCK = re.compile(r"\{% block (\w+) %\}(.*?)\{% endblock %\}", re.DOTALL)
 
     def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
-        def source_of(name: str) -> str:
-            return self.get_source(environment, name)[0]
+        read = super().get_source
 
-        source, path, is_current = super().get_source(environment, template)
-        if extends := self.EXTENDS.match(source):
-            own = dict(self.BLOCK.findall(source))
-            source = self.BLOCK.sub(lambda block: _scoped(own.get(block[1], block[2])), source_of(extends[1]))
-        # As with `include`, the last line break is dropped.
-        source = self.INCLUDE.sub(lambda include: _scoped(source_of(include[1]).removesuffix("\n")), source)
-        return source, path, is_current
+        def flat(name: str) -> str:
+            source = read(environment, name)[0].removesuffix("\n")  # Jinja drops the last line break.
+            if extends := self.EXTENDS.match(source):
+                own = dict(self.BLOCK.findall(source))
+                source = self.BLOCK.sub(lambda block: _scoped(own.get(block[1], block[2])), flat(extends[1]))
+            return self.INCLUDE.sub(lambda include: _scoped(flat(include[1])), source)
+
+        return _scoped(flat(template)), *read(environment, template)[1:]
 
 
 def _scoped(source: str) -> str:
-    """Keep the variables of an included template, or of a block, its own."""
+    """Keep the variables of a template, or of a block, its own."""
     return "{% with %}" + source + "{% endwith %}"
 
 
-class DirectCode(CodeGenerator):
-    """Writes Python as a person would: plain attributes and calls, and one string for each run of text and values."""
+class _DirectCode(CodeGenerator):
+    """Writes Python as a person would: plain attributes and calls, and one format for each run of text and values."""
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
         for part in list(node.find_all(nodes.FilterBlock)):
@@ -72,8 +99,6 @@ class DirectCode(CodeGenerator):
         self.write(")")
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
-        if frame.require_output_check and self.has_known_extends:
-            return  # It is outside the blocks of a template that extends another.
         form, values = "", []
         for child in node.nodes:
             if isinstance(child, nodes.TemplateData):
@@ -82,12 +107,15 @@ class DirectCode(CodeGenerator):
                 form += "%s"
                 values.append(child)
         self.start_write(frame, node)
-        self.write(f"{form!r} % (")  # Python compiles this as it does an f-string.
-        for value in values:
-            self.write("escaped(")
-            self.visit(value, frame)
-            self.write("), ")
-        self.write(")")
+        if values:
+            self.write(f"{form.encode()!r} % (")
+            for value in values:
+                self.write("escaped(")
+                self.visit(value, frame)
+                self.write("), ")
+            self.write(")")
+        else:
+            self.write(repr((form % ()).encode()))
         self.end_write(frame)
 
     def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
@@ -106,24 +134,24 @@ class DirectCode(CodeGenerator):
         self.enter_frame(inner)
         self.buffer(inner)
         self.blockvisit(node.body, inner)
-        self.writeline(f"{html} = keep({parts}, {key}, concat({inner.buffer}))")
+        self.writeline(f"{html} = keep({parts}, {key}, b''.join({inner.buffer}))")
         self.leave_frame(inner)
         self.outdent()
         return self.simple_write(html, frame, node)
 
 
-def escaped(value: object) -> str:
-    """Escape a value for HTML. Most need no change, and skip the cost of a new `Markup` object."""
+def escaped(value: object) -> bytes:
+    """Escape a value for HTML, and encode it. Most need no change, and skip the cost of a new `Markup` object."""
     if type(value) is str:
         if not ("&" in value or "<" in value or ">" in value or '"' in value or "'" in value):
-            return value
+            return value.encode()
     elif type(value) is Markup:
-        return value
-    return escape(value)
+        return value.encode()
+    return escape(value).encode()
 
 
-def keep(parts: object, key: Hashable, html: str) -> str:
+def keep(parts: object, key: Hashable, html: bytes) -> bytes:
     """Put a rendered part in the context's `kept_parts`, if it has any, and return it."""
     if isinstance(parts, BoundedCache):
-        parts.add(key, html, sys.getsizeof(html) + _KEY_BYTES)
+        parts.add(key, html, len(html) + _KEY_BYTES)
     return html

@@ -55,7 +55,7 @@ class Edition:
         # Pages' HTML. It matters most for keyword lists, which can have thousands of links.
         self.rendered: BoundedCache[bytes] = BoundedCache(MOST_RENDERED_BYTES)
         # HTML that many pages share, such as a branch's card. See `pages.compiler`.
-        self.kept_parts: BoundedCache[str] = BoundedCache(MOST_KEPT_PART_BYTES)
+        self.kept_parts: BoundedCache[bytes] = BoundedCache(MOST_KEPT_PART_BYTES)
         self.content: ContentReader = self.dictionary.content
 
     def remember(self, name: Hashable, work_out: Callable[[], Value]) -> Value:

@@ -1,7 +1,9 @@
 """Reads a request's `Host` header: which domain the visitor asked for, and whether as a preview."""
 
 import functools
+import re
 from typing import NamedTuple
+from urllib.parse import unquote_plus
 
 from django.http import HttpRequest
 from django.http.request import split_domain_port
@@ -9,6 +11,8 @@ from django.http.request import split_domain_port
 from links.graph.urls import preview_suffix, without_preview
 
 LONGEST_HEADER = 270  # Room for a domain, a preview's suffix and a port. It bounds the memory of the cache below.
+# A URL in which a browser would change nothing: it has no Punycode, IP address, port, escape, query or dot in its path.
+_PLAIN_URL = re.compile(r"https?://((?:(?!xn--)[a-z0-9-]+\.)+[a-z]+)(/[A-Za-z0-9/_-]*)")
 
 
 class Origin(NamedTuple):
@@ -30,6 +34,28 @@ def origin_of(request: HttpRequest) -> Origin:
 def origin_named(header: str) -> Origin:
     """Parse the value of a `Host` header."""
     return _parse(header) if len(header) <= LONGEST_HEADER else CANONICAL
+
+
+def sole_url(query: str) -> str | None:
+    """Return the `url` of a query string that is in ASCII and has no other parameter, as most have. Else None."""
+    if query.startswith("url=") and "&" not in query and query.isascii():
+        return unquote_plus(query.removeprefix("url="))
+    return None
+
+
+def domain_and_path(url: str) -> tuple[str, str]:
+    """Read a canonical or preview URL as a browser does, or raise `ValueError`. The path keeps its escapes."""
+    host, path = plain.groups() if (plain := _PLAIN_URL.fullmatch(url)) else _as_a_browser_reads(url)
+    return origin_named(host).domain, path
+
+
+def _as_a_browser_reads(url: str) -> tuple[str, str]:
+    from ada_url import URL
+
+    parsed = URL(url.strip())
+    if parsed.protocol not in ("http:", "https:"):
+        raise ValueError(f"{parsed.protocol} is not a web address's scheme")
+    return parsed.hostname, parsed.pathname
 
 
 @functools.lru_cache(maxsize=65_536)

@@ -19,6 +19,7 @@ from urllib.parse import unquote
 from django.core.signals import setting_changed
 from django.utils import timezone
 
+from links.arrays import Ints
 from links.errors import StoreUnavailable
 from links.graph import ids
 from links.graph.dictionary import Dictionary, PublishedSite
@@ -35,10 +36,10 @@ from links.pagestore.base import (
     dictionary_name,
 )
 from links.pagestore.missing import note_missing
-from links.pagestore.values import targets_at
+from links.pagestore.values import target_array_at, targets_at
 from links.pagestore.withdrawn import WithdrawnFromBuild
 from pages.edition import Edition, PageLinks
-from pages.origins import origin_named
+from pages.origins import domain_and_path
 
 ATTEMPTS = 20  # A read is repeated only when a build is published, or a withdrawal saved, in the middle of it.
 OK, NOT_FOUND, GONE = HTTPStatus.OK, HTTPStatus.NOT_FOUND, HTTPStatus.GONE
@@ -89,12 +90,8 @@ def find_home(host: str, path: str) -> Answer:
 
 def find_url(url: str) -> Answer:
     """Read the page at a canonical or preview URL. Raise `ValueError` if the text is not a web address."""
-    from ada_url import URL
-
-    parsed = URL(url.strip())
-    if parsed.protocol not in ("http:", "https:"):
-        raise ValueError(f"{parsed.protocol} is not a web address's scheme")
-    return find(origin_named(parsed.hostname).domain, unquote(parsed.pathname))
+    domain, path = domain_and_path(url)
+    return find(domain, unquote(path))
 
 
 def read(page: int) -> Answer:
@@ -105,6 +102,29 @@ def read(page: int) -> Answer:
 def current_edition() -> Edition:
     """Return the edition that is being served now."""
     return _answer(lambda edition: Resolution(None, None)).edition
+
+
+def last_edition() -> Edition:
+    """Return the edition that this process saw last. It may be out of date, so use it only to plan a read."""
+    return _connection().edition or current_edition()
+
+
+def current_edition_with(lists: Sequence[int]) -> tuple[Edition, dict[int, Ints]]:
+    """Do as `current_edition` and `stored_lists` do, in one round trip. A new edition comes with no lists."""
+    connection = _connection()
+    edition, reading = connection.edition, connection.store.read(*lists)
+    if not (edition and _is_current(reading, edition)):
+        return current_edition(), {}
+    return edition, _as_arrays(edition, lists, reading.values)
+
+
+def stored_lists(edition: Edition, lists: Sequence[int]) -> dict[int, Ints]:
+    """Return what the edition's build stored for each of some homes or keyword lists, as arrays."""
+    return _as_arrays(edition, lists, _records(lists))
+
+
+def _as_arrays(edition: Edition, lists: Sequence[int], values: list[bytes | None]) -> dict[int, Ints]:
+    return {page: target_array_at(value, edition.build) for page, value in zip(lists, values, strict=True)}
 
 
 def stored_targets(edition: Edition, pages: Sequence[int]) -> list[tuple[int, ...] | None]:

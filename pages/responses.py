@@ -3,6 +3,8 @@
 import logging
 import time
 import zlib
+from http import HTTPStatus
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import parse_etags
@@ -10,10 +12,38 @@ from django.utils.http import parse_etags
 logger = logging.getLogger(__name__)
 
 HTML = "text/html; charset=utf-8"
+JSON = "application/json"
 RETRY_AFTER_SECONDS = 30
 LOG_EVERY_SECONDS = 60
+_OK = HTTPStatus.OK  # Looking a member up is slow.
+
+Headers = list[tuple[str, str]]
 
 _next_log = 0.0
+
+
+class PlainAnswer(NamedTuple):
+    """An answer that `config.handler` can send as it is, and that a view can hand to Django."""
+
+    status: HTTPStatus
+    content_type: str
+    body: bytes
+    own_headers: Headers
+
+    def headers(self) -> Headers:
+        """Return those that `for_django` gives a request that has no condition."""
+        headers = [("Content-Type", self.content_type), ("Content-Length", str(len(self.body)))]
+        if self.status is _OK:
+            headers.append(("ETag", etag_of(self.body)))
+        return [*headers, ("Cache-Control", "no-cache"), *self.own_headers]
+
+    def for_django(self, request: HttpRequest) -> HttpResponse:
+        if self.status is not _OK:
+            return expected(HttpResponse(self.body, status=self.status, headers=dict(self.headers())))
+        response = revalidated(request, self.body, self.content_type)
+        for name, value in self.own_headers:
+            response[name] = value
+        return response
 
 
 def etag_of(body: bytes) -> str:

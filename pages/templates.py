@@ -11,17 +11,18 @@ from typing import Any
 
 from django.conf import settings
 from django.core.signals import setting_changed
-from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, Template
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
 
 from common.countries import format_distance
 from links.errors import StoreUnavailable
 from links.graph.dictionary import PublishedSite, with_capital
-from pages.compiler import DirectCode, FlatteningLoader
+from pages.compiler import Renderer, compiled
 
 logger = logging.getLogger(__name__)
 
 BUILT_IN = Path(__file__).resolve().parents[1] / "templates" / "sites"
 EVERY_SITE = "all"  # The folder of overrides for all sites. No domain has this name.
+NOT_COMPILED = {"enquiry_page.html"}  # It chooses what it extends, which is beyond `pages.compiler`.
 
 
 class Miles(float):
@@ -46,12 +47,12 @@ def render(site: PublishedSite | None, name: str, context: dict[str, Any]) -> by
     """Render a template for a site, from the operator's folders if they have it and it works."""
     owner = _folder_name(site)
     try:
-        return _template(owner, name).render(context).encode()
+        return _renderer(owner, name)(context)
     except StoreUnavailable:  # The template asked for a content record, and is not at fault.
         raise
     except Exception as error:  # An operator's template can raise anything, and must not take a site down.
         _log_once(owner, name, f"{type(error).__name__}: {error}")
-        return _override_environment(()).get_template(name).render(context).encode()
+        return _environment(()).get_template(name).render(context).encode()
 
 
 def _folder_name(site: PublishedSite | None) -> str:
@@ -71,11 +72,14 @@ def _override_folders() -> dict[str, Path]:
 
 
 @functools.cache
-def _template(owner: str, name: str) -> Template:
+def _renderer(owner: str, name: str) -> Renderer:
+    """Return the function that renders a template for the sites that have this folder of overrides."""
     overrides = _override_folders()
     folders = tuple(overrides[one] for one in (owner, EVERY_SITE) if one in overrides)
-    environment = _override_environment(folders) if folders else _built_in_environment()
-    return environment.get_template(name)
+    if not folders and name not in NOT_COMPILED:
+        return compiled(_environment(()), BUILT_IN, name)
+    template = _environment(folders).get_template(name)
+    return lambda context: template.render(context).encode()
 
 
 class _SiteEnvironment(Environment):
@@ -93,21 +97,13 @@ class _SiteEnvironment(Environment):
 
 
 @functools.cache
-def _override_environment(folders: tuple[Path, ...]) -> Environment:
+def _environment(folders: tuple[Path, ...]) -> Environment:
     """Load each template from the first folder that has it, with Jinja's usual automatic escaping."""
     built_in_by_name = PrefixLoader({"default": FileSystemLoader(BUILT_IN)})
     loader = ChoiceLoader([built_in_by_name, FileSystemLoader([*folders, BUILT_IN])])
     environment = _SiteEnvironment(loader=loader, autoescape=True)
     # An operator's site.css may not know the built-in templates' components, so pages then link those separately.
     environment.globals["has_own_style"] = any((folder / "site.css").is_file() for folder in folders)
-    return environment
-
-
-@functools.cache
-def _built_in_environment() -> Environment:
-    """Load the built-in templates alone, compiled for speed."""
-    environment = _SiteEnvironment(loader=FlatteningLoader(BUILT_IN))
-    environment.code_generator_class = DirectCode
     return environment
 
 
@@ -119,7 +115,7 @@ def _log_once(owner: str, name: str, cause: str) -> None:
 
 def forget(**signal: Any) -> None:
     """Drop every loaded template, so that the next page view reads the folders again."""
-    for cache in (_override_folders, _template, _override_environment, _built_in_environment, _log_once):
+    for cache in (_override_folders, _renderer, _environment, _log_once):
         cache.cache_clear()
 
 

@@ -17,7 +17,7 @@ from pages.content import page_context
 from pages.edition import Edition, PageLinks
 from pages.origins import Origin
 from pages.reader import Answer
-from pages.responses import HTML, etag_of, expected, moved, revalidated, try_later
+from pages.responses import HTML, Headers, etag_of, expected, moved, revalidated, try_later
 
 # No slug has a dot, so these take no keyword's place.
 ASSETS = {
@@ -27,7 +27,6 @@ ASSETS = {
     "/icon.svg": "image/svg+xml",
 }
 
-Headers = list[tuple[str, str]]
 # Its last argument is the answer for the site's home.
 FileView = Callable[[HttpRequest, Origin, PublishedSite, Answer], HttpResponse]
 

@@ -14,7 +14,7 @@ def block_section(request: HttpRequest, site: Site) -> dict[str, Any]:
     """Return the recipes, and the block of the website's home as it is served now, or why it has none."""
     section: dict[str, Any] = {"recipes": block_recipes(site.domain, f"{request.scheme}://{request.get_host()}")}
     try:
-        published, links = block.links_at(reader.current_edition(), f"https://{site.domain}/")
+        _, published, links = block.links_at(f"https://{site.domain}/")
     except reader.NothingPublished:
         return section | {"problem": "Nothing is published yet."}
     except StoreUnavailable:

@@ -12,7 +12,7 @@ from hosting.models import MOST_DETAIL, Finding, SiteCheck
 from links.errors import Refusal
 from links.graph.dictionary import PublishedSite
 from pages import reader
-from pages.block_choice import chosen_pages
+from pages.block_choice import BlockChoice
 from pages.edition import Edition
 
 AT_ONCE = 16
@@ -41,7 +41,7 @@ def _checks(edition: Edition, typed_domain: str | None) -> list[PageCheck]:
     worked = set(SiteCheck.objects.filter(last_worked_at__isnull=False).values_list("site", "domain", "pages_url"))
     checks = []
     for site in sites:
-        if site.has_pages and not edition.is_gone(site) and (pages := chosen_pages(edition, site, "/", most=1)):
+        if site.has_pages and not edition.is_gone(site) and (pages := BlockChoice(edition, site, "/").pages(most=1)):
             url = edition.dictionary.url(pages[0])
             checks.append(PageCheck(edition, site, url, (site.id, site.domain, site.pages_url) in worked))
     if typed_domain is not None and not checks:

@@ -1,7 +1,7 @@
 """A snapshot's sites, keywords and localities, which turn page ids into URLs and anchor text without a database."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import compress
@@ -175,33 +175,53 @@ class PublishedLocality:
 Target = tuple[PublishedSite, PublishedKeyword, PublishedLocality | None]
 
 
+# It is given a target's site, keyword and locality. An f-string takes half the time of `str.format`.
+_Wording = Callable[[PublishedSite, PublishedKeyword, Any], str]
+
+
+@dataclass(frozen=True, slots=True)
 class _Wordings:
     """The forms of anchor text for one kind of link: for a target that has a locality, and for one that has none."""
 
-    def __init__(self, local: list[str], national: list[str]) -> None:
-        # `format` fills numbered fields in half the time of named ones.
-        numbers = {"site": "{0}", "phrase": "{1}", "title": "{2}", "place": "{3}", "label": "{4}"}
-        self.local = [form.format(**numbers) for form in local]
-        self.national = [form.format(**numbers) for form in national]
+    local: list[_Wording]
+    national: list[_Wording]
 
 
 # Changing these, or their order, changes published pages.
 _INSIDE = _Wordings(
-    local=["{title} in {place}", "{place} {phrase}", "{title} in {label}", "{title}, {place} area"],
-    national=["{title}"],
+    local=[
+        lambda site, keyword, place: f"{keyword.title} in {place.name}",
+        lambda site, keyword, place: f"{place.name} {keyword.phrase}",
+        lambda site, keyword, place: f"{keyword.title} in {place.label}",
+        lambda site, keyword, place: f"{keyword.title}, {place.name} area",
+    ],
+    national=[lambda site, keyword, place: keyword.title],
 )
 _TO_CUSTOMER = _Wordings(
-    local=["{site}", "{site} in {place}", "{site}: {phrase}", "{site}, serving {place}", "{title} from {site}"],
-    national=["{site}", "{site}: {phrase}", "{title} from {site}"],
+    local=[
+        lambda site, keyword, place: site.name,
+        lambda site, keyword, place: f"{site.name} in {place.name}",
+        lambda site, keyword, place: f"{site.name}: {keyword.phrase}",
+        lambda site, keyword, place: f"{site.name}, serving {place.name}",
+        lambda site, keyword, place: f"{keyword.title} from {site.name}",
+    ],
+    national=[
+        lambda site, keyword, place: site.name,
+        lambda site, keyword, place: f"{site.name}: {keyword.phrase}",
+        lambda site, keyword, place: f"{keyword.title} from {site.name}",
+    ],
 )
 _TO_DIRECTORY = _Wordings(
     local=[
-        "{site}: {phrase}",
-        "{title} in {place} on {site}",
-        "More in {place} on {site}",
-        "{place} listings on {site}",
+        lambda site, keyword, place: f"{site.name}: {keyword.phrase}",
+        lambda site, keyword, place: f"{keyword.title} in {place.name} on {site.name}",
+        lambda site, keyword, place: f"More in {place.name} on {site.name}",
+        lambda site, keyword, place: f"{place.name} listings on {site.name}",
     ],
-    national=["{site}: {phrase}", "{title} on {site}"],
+    national=[
+        lambda site, keyword, place: f"{site.name}: {keyword.phrase}",
+        lambda site, keyword, place: f"{keyword.title} on {site.name}",
+    ],
 )
 _SCRAMBLE = 2654435761  # Knuth's multiplicative hash: close seeds give unrelated middle bits.
 
@@ -381,12 +401,12 @@ class Dictionary:
                 wordings = _TO_CUSTOMER
             target_seed = 5 * site.seed + keyword.seed
             if locality:
-                forms, place, label = wordings.local, locality.name, locality.label
+                forms = wordings.local
                 target_seed += locality.seed
             else:
-                forms, place, label = wordings.national, "", ""
+                forms = wordings.national
             draw = ((source_seed ^ target_seed) * _SCRAMBLE) >> 16
-            texts.append(forms[draw % len(forms)].format(site.name, keyword.phrase, keyword.title, place, label))
+            texts.append(forms[draw % len(forms)](site, keyword, locality))
         return texts
 
     def _site_and_seed(self, page: int) -> tuple[PublishedSite, int]:

@@ -41,7 +41,7 @@ def locality_of(page: Any) -> Any:
 
 def home_of(site: Any) -> Any:
     """Return the page id of a site's home, `/`, which has 0 in place of a keyword."""
-    return pack(site, 0, LIST)
+    return (site << SITE_SHIFT) | LIST
 
 
 def ranges_of(sites: Any, keywords: range = ALL_KEYWORDS) -> tuple[Any, int]:
@@ -51,7 +51,7 @@ def ranges_of(sites: Any, keywords: range = ALL_KEYWORDS) -> tuple[Any, int]:
 
 def is_list(page: Any) -> Any:
     """Tell whether a page is a home or a keyword list. Those are published, but have no `Link` rows."""
-    return locality_of(page) == LIST
+    return page & PART_MASK == LIST
 
 
 def is_keyword_list(page: Any) -> Any:

@@ -12,12 +12,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from links.arrays import Ints, distinct, expand, starts_of
+from links.arrays import NOTHING, Ints, distinct, expand, starts_of
 from links.graph.entries import Entries
 
 TOMBSTONE = 0xFFFFFFFF
 ANY_BUILD = 0
 WORD_BYTES = 8
+_WORD = np.dtype("<i8")
 _HEADER = struct.Struct("<II")  # The count, then the build.
 
 
@@ -33,7 +34,7 @@ def encode(build: int, new: Entries, old: Entries) -> tuple[Ints, list[bytes]]:
     new_start = starts_of(new_words + old_words)
     old_start = new_start + new_words
 
-    words = np.empty(new_words.sum() + old_words.sum(), "<i8")
+    words = np.empty(new_words.sum() + old_words.sum(), _WORD)
     words[new_start] = build << 32 | TOMBSTONE  # It stays only on the pages that `new` lacks.
     _write_versions(words, new_start[new_rows], build, new)
     _write_versions(words, old_start[old_rows], ANY_BUILD, old)
@@ -52,11 +53,26 @@ def _write_versions(words: Ints, starts: Ints, build: int, entries: Entries) -> 
 
 def targets_at(value: bytes | None, build: int) -> tuple[int, ...] | None:
     """Return the targets in the newest version that is not above `build`, or None if the page does not exist then."""
+    if value and (version := _version_at(value, build)):
+        count, start = version
+        return struct.unpack_from(f"<{count}q", value, start)
+    return None
+
+
+def target_array_at(value: bytes | None, build: int) -> Ints:
+    """Do as `targets_at` does, with no copy. The array is empty if the page does not exist."""
+    if value and (version := _version_at(value, build)):
+        return np.frombuffer(value, _WORD, *version)
+    return NOTHING
+
+
+def _version_at(value: bytes, build: int) -> tuple[int, int] | None:
+    """Return the number of targets that `build` sees, and the offset of the first."""
     offset = 0
-    while value and offset < len(value):
+    while offset < len(value):
         count, written_in = _HEADER.unpack_from(value, offset)
         if written_in <= build:
-            return None if count == TOMBSTONE else struct.unpack_from(f"<{count}q", value, offset + WORD_BYTES)
+            return None if count == TOMBSTONE else (count, offset + WORD_BYTES)
         offset += _version_size(count)
     return None
 

@@ -1,13 +1,15 @@
 """Writing a page's address, and reading one back."""
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from links.errors import Refusal
 from links.graph.resolver import resolve
 from links.graph.urls import as_preview, page_url, preview_suffix
 from links.pagestore import page_store
 from links.reports.explain.questions import find_page
-from pages import reader
+from pages import origins, reader
 from tests.pages.helpers import ACME
 
 pytestmark = pytest.mark.django_db(databases="__all__")
@@ -43,3 +45,10 @@ def test_staff_are_forgiven_more_and_told_what_is_unknown(dictionary):
         find_page("nobody.example/plumber/")
     with pytest.raises(Refusal, match="No keyword has the slug “juggler”"):
         find_page("acme.example/juggler/austin-tx/")
+
+
+@pytest.mark.slow
+@given(st.from_regex(origins._PLAIN_URL, fullmatch=True))
+@example("https://0x7f.1.ab--c.-.f//a//")
+def test_a_url_that_is_not_parsed_is_one_that_a_browser_would_leave_alone(url):
+    assert origins._PLAIN_URL.fullmatch(url).groups() == origins._as_a_browser_reads(url)

@@ -6,8 +6,8 @@ import pytest
 
 from directories.models import Exclusion, FormerDomain, OptOut
 from links.pagestore import page_store
-from pages import reader
-from pages.block import plain_block
+from links.pagestore.embedded import EmbeddedStore
+from pages import block_choice
 from tests.factories import CustomerFactory, KeywordFactory, LocalityFactory
 from tests.pages.helpers import HOSTILE, Html, add, branch_in, client, edit, get, listed, override
 
@@ -60,7 +60,7 @@ def test_a_page_that_comes_or_goes_moves_one_link_at_most(cast, build, monkeypat
     build()
     before = blocks()
     uses = Counter(url for links in before for url in links)
-    assert len(uses) > 35  # Of 46.
+    assert len(uses) == 46  # Every page.
 
     KeywordFactory(phrase="pipe prices", category=cast.plumber.category, scope="national")
     build()
@@ -75,8 +75,18 @@ def test_a_page_that_comes_or_goes_moves_one_link_at_most(cast, build, monkeypat
         assert old - new == {url for url in old if "/buda-tx/" in url}
         assert len(new) == 8
 
-    monkeypatch.setattr(reader, "stored_targets", None)  # A new address reads none of the site's pages again.
+
+def test_a_new_address_costs_one_read_and_what_is_kept_changes_no_block(cast, build, monkeypatch, settings):
+    build()
+    usual, reads, read = blocks(), [], EmbeddedStore.read
+    monkeypatch.setattr(EmbeddedStore, "read", lambda store, *pages: reads.append(pages) or read(store, *pages))
     assert len(block("https://acme.example/never-seen")) == 8
+    assert [len(pages) for pages in reads] == [3]  # The lists of its local keywords.
+
+    settings.DEBUG = True  # No whole block is reused.
+    monkeypatch.setattr(block_choice, "LONG_LIST", 1)
+    assert [block(url) for url in ADDRESSES[:3]] == usual[:3]
+    assert reads[-1] == ()
 
 
 def test_withdrawals_reach_the_block_with_no_build(cast, build):
@@ -162,12 +172,3 @@ def test_the_template_can_be_replaced_and_text_stays_text(cast, build, data_dir)
     assert Html(page).one("nav")["aria-label"] == f"More from {HOSTILE} Café"
     assert ask("https://bolt.example/").text == "Austin, TX: 8"
     assert len(block("https://crest.example/")) == 3
-
-
-def test_the_servers_short_cut_gives_what_django_does(cast, build):
-    build()
-    for query in (f"url={CONTACT}", f"url={CONTACT}&format=json"):
-        headers, body = plain_block(query)
-        response = get(f"http://localhost/api/v1/block?{query}")
-        assert (dict(headers), body) == (dict(response.items()), response.content)
-    assert plain_block("url=https://unknown.example/") is None
