@@ -34,6 +34,7 @@ requirements: .venv/installed
 		--custom-compile-command "make requirements" pyproject.toml --output-file requirements.txt
 
 .venv/installed: requirements.txt
+	@echo "Installing Linkloom's packages and its test tools into .venv. The first time takes a few minutes."
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.txt
 	touch $@

@@ -139,7 +139,8 @@ def _file_warnings(sheet: Sheet, sync: bool) -> list[str]:
     """Return the warnings that are about a file as a whole."""
     warnings = []
     if sheet.table.ignored:
-        warnings.append(f"these columns are not used: {', '.join(name[:40] for name in sheet.table.ignored[:30])}")
+        names = ", ".join(name[:40] for name in sheet.table.ignored[:30])
+        warnings.append(f'these columns are not used: {names}; to read one, map it, as --map "HEADER=COLUMN" does')
     if sheet.table.guessed_encoding:
         warnings.append(f"it is not UTF-8 and was read as {sheet.table.guessed_encoding}; check names with accents")
     if not sheet.table.rows:

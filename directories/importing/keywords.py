@@ -48,6 +48,7 @@ class KeywordPlanner:
     ) -> None:
         self.plan = plan
         self.stored = load_keywords() if stored is None else stored
+        self._is_first_list = stored is None and not self.stored and not sheets  # Then every keyword is new.
         self.wanted: dict[str, Values] = {}  # The values that the files give, by key.
         self.retiring: set[str] = set()  # The keys of the stored keywords that are to be retired.
 
@@ -94,11 +95,18 @@ class KeywordPlanner:
         if not self._is_live(key):
             self.retiring.discard(key)
             self._want(key, {"phrase": phrase, "category": "", "scope": "local", "implied": True})
-            hint = " (separate keywords with “|”)" if "," in phrase and row.file else ""
-            cause = f"“{phrase}” is not a listed keyword, so it is taken as local, with no category{hint}"
-            self.plan.warnings.append(row.problem(cause))
+            self._warn_of_implied(phrase, row)
         elif self.stored[key]["implied"] and self.stored[key]["phrase"] != phrase:
             self._want(key, {"phrase": phrase})  # An implied keyword is spelt as the customers spell it.
+
+    def _warn_of_implied(self, phrase: str, row: IncomingRow) -> None:
+        """Warn of a new keyword that may be a slip: several in one, or a known one that is misspelt."""
+        if "," in phrase and row.file:
+            cause = f"“{phrase}” is read as one keyword; if you meant several, separate keywords with “|” or “;”"
+            self.plan.warnings.append(row.problem(cause))
+        elif not self._is_first_list:
+            cause = f"“{phrase}” is not a listed keyword, so it is taken as local, with no category"
+            self.plan.warnings.append(row.problem(cause))
 
     def keep(self, keys: set[str]) -> None:
         """Do not retire these keywords, even if the keywords file lacks them."""

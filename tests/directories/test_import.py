@@ -259,9 +259,13 @@ def test_customers_without_ids_are_known_by_domain_and_can_be_given_ids_later(lo
 def test_one_customer_list_is_enough(load):
     result = load(clients="name,url,city,keywords,category\nAcme,acme.example,Austin,Plumber|plumber,misc")
     assert Keyword.objects.values_list("slug", "scope", "category").get() == ("plumber", "local", None)
-    assert "is not a listed keyword" in result.err
+    assert "is not a listed keyword" not in result.err  # There is no list yet.
     assert "no keyword has the category “misc”" in result.err
     assert Locality.objects.filter(slug="austin-tx", active=True)
+
+    later = load(clients="name,url,city,keywords,Cell\nBolt,bolt.example,Austin,plumbre,512-555-0100")
+    assert "“plumbre” is not a listed keyword" in later.err
+    assert 'not used: Cell; to read one, map it, as --map "HEADER=COLUMN" does' in later.err
 
 
 def test_a_new_category_keeps_capitals_that_are_part_of_its_name(load):

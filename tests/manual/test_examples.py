@@ -224,16 +224,18 @@ def server(network):
 
 
 @runs(customers=Example("csv", "website", "README.md"), commands=Example("sh", "createsuperuser", "README.md"))
-def test_the_readme_leads_from_a_list_to_a_served_site(customers, commands, terminal):
+def test_the_readme_leads_from_a_list_to_a_call_button(customers, commands, terminal):
     (terminal.folder / "customers.csv").write_text(customers.text)
     # The tests' environment is installed and active already, and their server takes a free port.
     lines = [line for line in commands.text.splitlines() if not line.startswith(("make install", ". .venv"))]
     assert lines.pop().startswith("python manage.py serve")
     script = "\n".join(lines).replace("createsuperuser", "createsuperuser --noinput --username=ann --email=a@b.example")
-    assert "Superuser created" in terminal.run(script)
+    printed = terminal.run(f"exec 2>&1\n{script}")
+    assert "Superuser created" in printed
+    assert "Warning" not in printed
 
     with serve(terminal.linkloom) as server:
-        assert b"Acme Plumbing" in server.get("acme.example.localhost:8000", "/")[2]
+        assert b'href="tel:+15125550100"' in server.get("acme.example.localhost:8000", "/plumber/austin-tx/")[2]
         assert server.get("acme.example.localhost:8000", "/sitemap.xml")[0] == 200
         assert server.get("localhost:8000", "/admin/login/")[0] == 200
 
