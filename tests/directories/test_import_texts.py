@@ -60,6 +60,7 @@ def test_a_text_may_name_what_arrives_in_the_same_import(load):
         (",,Dallas,x", "locality: 2 localities are called “Dallas”; write one such as “Dallas, TX” or “Dallas, OR”"),
         ("bolt,,,", "text is empty"),
         ("bolt,,,![van](https://images.example/van.jpg)", "text: it would show nothing"),
+        ("bolt,,,## ![van](https://images.example/van.jpg)", "text: it would show nothing"),
         ("bolt,,," + "x" * 10_001, "is longer than 10,000 characters"),
         ("crest.example,,,Another", "duplicate text for crest.example, any keyword, any locality, also in row 2"),
         ("bolt,,,We mend pipes, taps and drains", "put quotation marks around a value"),

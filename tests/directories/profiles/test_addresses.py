@@ -15,6 +15,7 @@ from directories.profiles.addresses import clean_email, clean_web_address
         (clean_email, " Office@ACME.example ", "Office@acme.example"),
         (clean_email, "mailto:o'neil+web@acme.example", "o'neil+web@acme.example"),
         (clean_email, "Front desk <desk@bücher.example>", "desk@xn--bcher-kva.example"),
+        (clean_email, "desk@acme.рф", "desk@acme.xn--p1ai"),
         (clean_email, "", ""),
     ],
 )
@@ -41,6 +42,7 @@ def test_an_address_has_one_stored_form(clean, text, stored):
             "not an email",
             ["acme.example", "a@localhost", "a b@acme.example", "a@acme.example\nSubject: x"],
         ),
+        (clean_email, "not an email", ["a@ac_me.example", "a@acme.xn--a-", "a@localhost", "a@[192.0.2.1]"]),
         (clean_email, "not an email", ["=?utf-8?q?b?=@acme.example", "é@acme.example", "a" * 250 + "@acme.example"]),
     ],
 )
