@@ -1,5 +1,5 @@
 #!/bin/sh
-# backup.sh FOLDER: finds Linkloom and runs its `backup` command, which docs/operations.md describes.
+# backup.sh FOLDER: finds Linkloom and runs its `backup` command, which docs/backup.md describes.
 set -eu
 target=${1:?usage: backup.sh FOLDER}
 case $target in /*) ;; *) target=$PWD/$target ;; esac

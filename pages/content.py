@@ -1,4 +1,4 @@
-"""What a template is told about a page. `docs/sites.md` lists these names, so they are a public promise.
+"""What a template is told about a page. `docs/templates.md` lists these names, so they are a public promise.
 
 A page shows nothing beyond the columns in `links.plan.digests.Faces`, or its `lastmod` would miss changes.
 """

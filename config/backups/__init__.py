@@ -1,1 +1,1 @@
-"""Backing up an installation into a folder, and restoring it. docs/operations.md describes both."""
+"""Backing up an installation into a folder, and restoring it. docs/backup.md describes both."""

@@ -40,7 +40,7 @@ def _copier() -> DatabaseCopier:
     if connection.vendor not in COPIERS:
         raise Refusal(
             f"Only SQLite and PostgreSQL are backed up and restored by Linkloom. Use {connection.display_name}'s own "
-            'tools, as "Restoring by other means" in docs/operations.md says.'
+            'tools, as "Restoring by other means" in docs/backup.md says.'
         )
     return COPIERS[connection.vendor]()
 
