@@ -12,6 +12,7 @@ from typing import Any
 from common.countries import country_name, format_distance
 from directories.models import Site
 from links.admin.surroundings import Neighbour, Obstacle, Surroundings
+from links.arrays import NOTHING
 from links.models import Build
 from links.nightly.report import far_from_their_branches, make_report
 from links.plan.network import Network
@@ -72,7 +73,7 @@ def is_reported(build: editions.Published | None, site: Site) -> bool:
 def diagnose(site: Site, today: Surroundings, build: editions.Published | None) -> list[Diagnosis]:
     """Return the problems that an active site has in today's catalogue or in the published build."""
     reported = _report_by_site(build).get(site.pk, {}) if build else {}
-    report = make_report(today.network, left_out=[])
+    report = make_report(today.network, left_out=NOTHING)
     current = {name for name, entries in report.items() for entry in entries if entry["site"] == site.pk}
 
     found = []
