@@ -1,4 +1,8 @@
-"""The shortener under load: creation in a rush, creation as the table grows, redirects, and their counts."""
+"""The shortener under load.
+
+Eight processes create links while the pool is refilled. Creating one is timed with 1,000 stored and with many more.
+Redirects are compared with a bare Django view under the same server, and their counts are checked after a shutdown.
+"""
 
 import argparse
 import random

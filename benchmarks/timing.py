@@ -18,10 +18,9 @@ from links.nightly.monitor import memory_of
 
 # An exact reading of memory walks the processes' page tables, which takes time from the program. A glance at their
 # resident sizes does not, but counts twice what they share. So glances are frequent, and say when a reading is due.
-GLANCE_SECONDS = 0.02
+GLANCE_SECONDS = 0.025
 READING_SECONDS = 0.5
 GROWTH_WORTH_A_READING = 1.05
-NEW_PROCESSES_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -60,11 +59,12 @@ class MemoryWatch(threading.Thread):
 
     def _watch(self) -> None:
         members, most_resident = [self.process], 0
-        listed_at = read_at = time.monotonic()
+        all_pids: list[int] = []
+        read_at = time.monotonic()
         while not self.ended.wait(GLANCE_SECONDS):
             now = time.monotonic()
-            if now - listed_at >= NEW_PROCESSES_SECONDS:
-                members, listed_at = self._members(), now
+            if (pids := psutil.pids()) != all_pids:  # Finding descendants is slow, so wait until there may be new ones.
+                members, all_pids = self._members(), pids
             resident = sum(_resident_bytes(member) for member in members)
             if resident > most_resident * GROWTH_WORTH_A_READING or now - read_at >= READING_SECONDS:
                 self.peak = max(self.peak, memory_of(self.process))
