@@ -144,7 +144,10 @@ class Difference:
 
         backend.delete(Page, {"id": self.old_pages.id})
         backend.insert(Page, page_columns(self.new_pages))
-        backend.delete(Link, {"source": self.damaged})
+        # Naming a page is quicker than naming each of its links.
+        emptied = distinct(self.damaged, self.old.page[~among(self.old.page, self.new.page)])
+        deleted = deleted.take(~among(deleted.source, emptied))
+        backend.delete(Link, {"source": emptied})
         backend.delete(Link, {"source": deleted.source, "position": deleted.position})
         backend.insert_links(Link, inserted)
 

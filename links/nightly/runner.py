@@ -69,6 +69,7 @@ class Runner:
         # A forked worker must not share the parent's connections.
         connections.close_all()
         page_store().close()
+        _return_freed_memory()
         _inherited[:] = task, job, passes
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker)
         try:
@@ -95,6 +96,12 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and winds the pool down.
     threading.Thread(target=_die_with_parent, daemon=True).start()
     _reuse_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """Make glibc hand back the memory that earlier phases have freed, so that it does not add to the workers'."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _reuse_freed_memory() -> None:

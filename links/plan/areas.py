@@ -48,13 +48,15 @@ class Areas:
         shown = order[run_starts(places[order])]
         self._places = places[shown]
         self.area, self.locality, self.branch = area[shown], locality[shown], branch[shown]
+        area_count = max(len(catalogue.sites), self.area.max(initial=0) + 1, self.covered.area.max(initial=0) + 1)
+        self._first_row = np.searchsorted(self.area, np.arange(area_count + 1))
 
     def rows_of(self, area: Ints, is_national: Flags) -> tuple[Ints, Ints]:
         """Return the first row and the number of rows that a keyword has pages for in each area.
 
         A national keyword has the one row of `NOWHERE`, and a local one has all the others.
         """
-        first, end = np.searchsorted(self.area, area), np.searchsorted(self.area, area, "right")
+        first, end = self._first_row[area], self._first_row[area + 1]
         nowhere = np.minimum(end - first, 1)  # A customer with no open branch has no rows at all.
         return np.where(is_national, first, first + nowhere), np.where(is_national, nowhere, end - first - nowhere)
 

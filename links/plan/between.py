@@ -139,7 +139,7 @@ def _inbound_with_reserved_pages(network: Network, codes: Ints, listed: Reach) -
     """
     _, counts = runs(pair(listed.directory, network.services.customer[listed.service]))
     listing = np.repeat(np.arange(len(counts)), counts)  # Per row: a number for its directory and customer.
-    lowest = np.full(len(counts), np.iinfo(np.uint64).max)
+    lowest = np.full(len(counts), np.iinfo(np.uint64).max, np.uint64)
     kept, pages, draws = [Meetings(*[NOTHING] * 5)], [NOTHING], [NOTHING.view(np.uint64)]
     for found in inbound_in_batches(network, listed):
         source = found.code_on(found.directory)
@@ -200,8 +200,8 @@ def _listed_under(network: Network, keywords: Ints) -> Reach:
     """Return the rows of the network's reach that give any directory pages for any of these keywords."""
     is_wanted = np.zeros(len(network.keywords), bool)
     is_wanted[keywords] = True
-    reach = network.reach
-    return reach.take(np.flatnonzero(is_wanted[network.services.keyword][reach.service] & reach.links_in))
+    reach = network.reach_of(np.flatnonzero(is_wanted[network.services.keyword]))
+    return reach.take(reach.links_in)
 
 
 def other_directories(network: Network, codes: Ints, slots: Slots) -> Candidates:

@@ -22,7 +22,7 @@ def pair(first: Ints, second: Ints | int) -> Ints:
 
 def unpair(pairs: Ints) -> tuple[Ints, Ints]:
     """Split what `pair` joined."""
-    return np.divmod(pairs, 1 << 32)
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def position_of(table: Sites | Branches | Localities) -> Points:

@@ -7,7 +7,7 @@ one nearly always shares a customer.
 
 import numpy as np
 
-from links.arrays import Flags, Ints, batches, distinct, expand, find, matches
+from links.arrays import Flags, Ints, batches, distinct, expand, find
 from links.graph import ids
 from links.plan.between import MEETINGS_AT_ONCE, Contenders, directory_pages, rendezvous
 from links.plan.catalogue import pair
@@ -48,9 +48,8 @@ def _listings_of_scope(network: Network, contenders: Contenders, meetings: Ints,
     """Return the rows of reach in which directories of one scope list these meetings' services, by service."""
     is_wanted = np.zeros(len(contenders.listed), bool)
     is_wanted[contenders.inbound.reach[meetings]] = True
-    _, rows = matches(network.reach.service, distinct(contenders.listed.service[is_wanted]))
-    reach = network.reach
-    return reach.take(rows[reach.links_in[rows] & (network.sites.is_national[reach.directory[rows]] == national)])
+    reach = network.reach_of(distinct(contenders.listed.service[is_wanted]))
+    return reach.take(reach.links_in & (network.sites.is_national[reach.directory] == national))
 
 
 def _place_first(codes: Ints) -> Ints:

@@ -9,6 +9,7 @@ from common.distance import EARTH_RADIUS_MILES, great_circle_miles
 from links.arrays import Columns, Floats, Ints
 
 CELLS_AT_ONCE = 1_000_000  # The size of the matrix of centres by points that `close_pairs` holds.
+LEAST_BAND_DEGREES = 1  # About 69 miles. Nearly every centre has its nearest point within that.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +42,29 @@ def miles_between(a: Points, b: Points) -> Floats:
 def close_pairs(centres: Points, radius_miles: Floats, points: Points) -> Iterator[ClosePairs]:
     """Yield, a few centres at a time, at least each centre's nearest points and those within its radius.
 
-    One matrix product screens the pairs. At these sizes that takes less time than importing a k-d tree.
+    One matrix product screens the pairs in a band of latitudes. At these sizes that takes less time than importing a
+    k-d tree. Within what is yielded at once, centres and then points are in the order given.
     """
     if not len(points):
         return
-    from_centres, to_points = centres.unit_vectors(), np.ascontiguousarray(points.unit_vectors().T)
-    limit = np.cos(np.minimum(radius_miles / EARTH_RADIUS_MILES, np.pi))
-    step = max(1, CELLS_AT_ONCE // len(points))
+    from_centres, to_points = centres.unit_vectors(), points.unit_vectors()
+    angle = np.minimum(radius_miles / EARTH_RADIUS_MILES, np.pi)
+    band_degrees = np.maximum(np.degrees(angle), LEAST_BAND_DEGREES)
+    south, north = centres.latitude - band_degrees - 1e-3, centres.latitude + band_degrees + 1e-3
+    by_latitude, step = np.argsort(centres.latitude), max(1, CELLS_AT_ONCE // len(points))
     for first in range(0, len(centres), step):
-        cosine = from_centres[first : first + step] @ to_points
+        group = np.sort(by_latitude[first : first + step])
+        band = np.flatnonzero((points.latitude >= south[group].min()) & (points.latitude <= north[group].max()))
+        cosine = from_centres[group] @ to_points[band].T
+        nearest = cosine.max(axis=1, initial=-2)
+        if (nearest < np.cos(np.radians(band_degrees[group]))).any():  # A nearer point may lie outside the band.
+            band, cosine = np.arange(len(points)), from_centres[group] @ to_points.T
+            nearest = cosine.max(axis=1)
         # The margin keeps pairs that rounding puts on the limit. Callers decide by the miles.
-        threshold = np.minimum(limit[first : first + step], cosine.max(axis=1)) - 1e-12
-        centre, point = np.divmod(np.flatnonzero(cosine >= threshold[:, None]), len(points))
-        yield ClosePairs(centre + first, point, miles_between(centres.take(centre + first), points.take(point)))
+        threshold = np.minimum(np.cos(angle[group]), nearest) - 1e-12
+        row, column = np.divmod(np.flatnonzero(cosine >= threshold[:, None]), len(band))
+        centre, point = group[row], band[column]
+        yield ClosePairs(centre, point, miles_between(centres.take(centre), points.take(point)))
 
 
 def hilbert_index(points: Points) -> Ints:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from links.arrays import Columns, Flags, Ints, among, distinct, expand, matches
+from links.arrays import Columns, Flags, Ints, among, batches, distinct, expand, matches
 from links.graph import ids
 from links.graph.listing_links import ListingLinks
 from links.graph.snapshot import BranchTowns, ChainLocalities, Snapshot
@@ -16,6 +16,8 @@ from links.plan.catalogue import NOWHERE, ActiveCatalogue, pair, unpair
 from links.plan.rules import CodeRules
 from links.plan.served import ServedLocalities, own_towns, served_localities
 from links.plan.shown import nearest_localities, with_miles_as_shown
+
+PAIRS_AT_ONCE = 500_000  # Of a service and a directory, most of which do not carry it. This bounds memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,20 @@ class Network(ActiveCatalogue):
         with_link = np.bincount(self.branch_customer[self._has_link], minlength=len(self.sites))
         self.has_unlinked_branch: Flags = with_link < self.branch_counts  # Per site. Only a listing can have one.
         self.reach = _reach(self, self.areas, self.services, with_link > 0)
+        listed = np.flatnonzero(self.reach.links_in)
+        self._listed_by_directory = np.sort(pair(self.reach.directory[listed], listed))
+
+    def listed_by(self, directories: Ints) -> Reach:
+        """Return the rows of reach in which these ascending directories may link to a customer, by directory."""
+        first = np.searchsorted(self._listed_by_directory, pair(directories, 0))
+        _, found = expand(first, np.searchsorted(self._listed_by_directory, pair(directories + 1, 0)) - first)
+        _, rows = unpair(self._listed_by_directory[found])
+        return self.reach.take(rows)
+
+    def reach_of(self, services: Ints) -> Reach:
+        """Return the rows of reach of these ascending services."""
+        _, rows = matches(self.reach.service, services)
+        return self.reach.take(rows)
 
     def has_target(self, source: Ints, target: Ints, locality: Ints) -> Flags:
         """Tell whether each link between two sites has anywhere to lead. A listing's shown branch needs a web page."""
@@ -81,11 +97,9 @@ class Network(ActiveCatalogue):
 
     def most_pages(self) -> Ints:
         """Return, per site, the pages it would have if no two customers shared a directory's page."""
-        listed = self.reach.take(self.reach.links_in)
-        hosted = self.services.take(self.sites.has_pages[self.services.customer])
-        site = np.concatenate([hosted.customer, listed.directory])
-        pages = np.concatenate([hosted.page_count, listed.page_count])
-        return np.bincount(site, pages, len(self.sites)).astype(np.int64)
+        reach, services, sites = self.reach, self.services, self.sites
+        hosted = np.bincount(services.customer, services.page_count, len(sites)) * sites.has_pages
+        return (hosted + np.bincount(reach.directory, reach.page_count * reach.links_in, len(sites))).astype(np.int64)
 
     def own_towns_by_id(self) -> Ints:
         """Return each branch's customer and own town as row ids, packed like a page id with no keyword."""
@@ -135,6 +149,7 @@ def carries(catalogue: ActiveCatalogue, directory: Ints, keyword: Ints) -> Flags
     """
     categories, keywords, sites = catalogue.snapshot.site_categories, catalogue.keywords, catalogue.sites
     chosen = pair(catalogue.site_index(categories.site), categories.category)
+    chosen = chosen[among(categories.site, sites.id[sites.is_directory])]
     in_categories = among(pair(directory, keywords.category_id[keyword]), chosen)
     takes_all = ~among(sites.id, categories.site)
     return (in_categories | takes_all[directory]) & (sites.is_national[directory] | ~keywords.is_national[keyword])
@@ -164,10 +179,15 @@ def _reach(catalogue: ActiveCatalogue, areas: Areas, services: Services, has_any
     pinned_pairs = pair(catalogue.site_index(pins.customer), catalogue.site_index(pins.directory))
     pinned = among(pair(customer, directory), pinned_pairs)
 
-    service, row = matches(customer, services.customer)
-    carried = carries(catalogue, directory[row], services.keyword[service])
-    service, row = service[carried], row[carried]
-    area = areas.covered.area[row]
-    first, count = areas.rows_of(area, catalogue.keywords.is_national[services.keyword[service]])
-    reach = Reach(service, directory[row], listed[row], links_in[row], links_out[row], pinned[row], area, first, count)
-    return reach.take(count > 0)
+    def reach_of(some: slice) -> Reach:
+        service, row = matches(customer, services.customer[some])
+        service += some.start
+        carried = carries(catalogue, directory[row], services.keyword[service])
+        service, row = service[carried], row[carried]
+        area = areas.covered.area[row]
+        first, count = areas.rows_of(area, catalogue.keywords.is_national[services.keyword[service]])
+        flags = listed[row], links_in[row], links_out[row], pinned[row]
+        return Reach(service, directory[row], *flags, area, first, count).take(count > 0)
+
+    covering = np.bincount(customer, minlength=len(catalogue.sites))[services.customer]
+    return Reach.join([reach_of(some) for some in list(batches(covering, PAIRS_AT_ONCE)) or [slice(0, 0)]])

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from links.arrays import Ints, distinct
+from links.arrays import Ints, distinct, matches
 from links.errors import Refusal
 from links.graph import ids
 from links.graph.entries import SHOWN, Entries
@@ -74,19 +74,15 @@ def plan_pages(pages: SitePages, codes: Ints) -> PassPlan:
 
 def pages_of_sites(network: Network, site_ids: Ints) -> SitePages:
     """Work out which pages these sites have (P2, P4)."""
-    in_pass = np.isin(network.sites.id, site_ids)
-    reach, services = network.reach, network.services
-
-    service_in_pass = (in_pass & network.sites.has_pages)[services.customer]
-    own = services.take(np.flatnonzero(service_in_pass))
+    sites = np.flatnonzero(np.isin(network.sites.id, site_ids))
+    _, services = matches(network.services.customer, sites[network.sites.has_pages[sites]])
+    own = network.services.take(services)
     owner, locality = network.localities_of(own)
     customer_codes = ids.pack(own.customer[owner], own.keyword[owner], locality)
 
-    listed = reach.take(np.flatnonzero(in_pass[reach.directory] & reach.links_in))
-    listed = listed.take(np.argsort(listed.directory, kind="stable"))
-    outbound = reach.take(np.flatnonzero(service_in_pass[reach.service] & reach.links_out))
+    listed, outbound = network.listed_by(sites), network.reach_of(services)
     codes = distinct(customer_codes, between.directory_pages(network, listed))
-    return SitePages(network, codes, network.page_ids(codes), listed, outbound)
+    return SitePages(network, codes, network.page_ids(codes), listed, outbound.take(outbound.links_out))
 
 
 def fill_slots(pages: SitePages, codes: Ints, contenders: Contenders, slots: Slots) -> None:

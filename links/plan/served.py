@@ -7,7 +7,7 @@ import numpy as np
 
 from common.countries import is_united_states
 from common.places import OWN_TOWN_MILES, comparable_name
-from links.arrays import NOTHING, Columns, Flags, Floats, Ints, among, matches, rank_in_run
+from links.arrays import NOTHING, Columns, Flags, Floats, Ints, among, matches, rank_in_run, run_starts, runs
 from links.plan.catalogue import NOWHERE, ActiveCatalogue, position_of
 from links.plan.geo import close_pairs, miles_between
 
@@ -31,17 +31,23 @@ def own_towns(catalogue: ActiveCatalogue) -> Ints:
     """
     branches, localities = catalogue.branches, catalogue.localities
     places = _by_precedence(catalogue)
-    names = np.array([comparable_name(name) for name in localities.name[places]], object)
+    numbers = {"": 0}  # Of comparable names. Numbers sort far more quickly than texts.
+    number_of = {
+        town: numbers.setdefault(comparable_name(town), len(numbers)) for town in {*localities.name, *branches.city}
+    }
+    names = np.array([number_of[name] for name in localities.name[places]], np.int64)
     by_name = np.argsort(names, kind="stable")
-    cities = np.array([comparable_name(city) for city in branches.city], object)
+    cities = np.array([number_of[city] for city in branches.city], np.int64)
     branch, namesake = matches(names[by_name], cities)
     locality = places[by_name[namesake]]
 
+    miles = miles_between(position_of(branches).take(branch), position_of(localities).take(locality))
+    is_near = (cities[branch] != numbers[""]) & (miles <= OWN_TOWN_MILES)
+    branch, locality, miles = branch[is_near], locality[is_near], miles[is_near]
+
     states = zip(branches.country[branch], branches.state[branch], localities.state[locality], strict=True)
     in_state = np.array([_is_same_state(*pair) for pair in states], bool)
-    in_country = same_country(branches.country[branch], localities.country[locality])
-    miles = miles_between(position_of(branches).take(branch), position_of(localities).take(locality))
-    fitting = np.flatnonzero((cities[branch] != "") & in_state & in_country & (miles <= OWN_TOWN_MILES))
+    fitting = np.flatnonzero(in_state & same_country(branches.country[branch], localities.country[locality]))
 
     nearest_first = fitting[np.lexsort((miles[fitting], branch[fitting]))]
     chosen = nearest_first[rank_in_run(branch[nearest_first]) == 0]
@@ -80,7 +86,7 @@ def _named(catalogue: ActiveCatalogue) -> ServedLocalities:
 
 def _around(catalogue: ActiveCatalogue, wanted: Ints, own_town: Ints) -> Iterator[ServedLocalities]:
     """Yield each branch's nearest locality, its own town, then the most populous others within its service miles."""
-    branches, localities = catalogue.branches, catalogue.localities
+    branches, localities, limit = catalogue.branches, catalogue.localities, catalogue.options.localities_per_customer
     if not catalogue.options.own_towns:
         own_town = np.full(len(branches), NOWHERE)
     search_miles = np.where(own_town == NOWHERE, branches.miles, np.maximum(branches.miles, OWN_TOWN_MILES))
@@ -93,14 +99,23 @@ def _around(catalogue: ActiveCatalogue, wanted: Ints, own_town: Ints) -> Iterato
         centres, points = position_of(branches).take(group), position_of(localities).take(places)
         for pairs in close_pairs(centres, search_miles[group], points):
             branch, locality = group[pairs.centre], places[pairs.point]
-            is_nearest = np.zeros(len(pairs), bool)
-            is_nearest[np.lexsort((pairs.miles, branch))] = rank_in_run(branch) == 0
-            is_own_town = locality == own_town[branch]
+            is_nearest, is_own_town = _is_first_of_least(pairs.miles, branch), locality == own_town[branch]
             rows = np.flatnonzero(is_nearest | is_own_town | (pairs.miles <= branches.miles[branch]))
+            # Most pairs are far down their branch's list. Dropping those first makes the sort quick.
+            rows = rows[is_nearest[rows] | is_own_town[rows] | (rank_in_run(branch[rows]) < limit)]
             rows = rows[np.lexsort((~is_own_town[rows], ~is_nearest[rows], branch[rows]))]
-            rows = rows[rank_in_run(branch[rows]) < catalogue.options.localities_per_customer]
+            rows = rows[rank_in_run(branch[rows]) < limit]
             served = ServedLocalities(catalogue.branch_customer[branch], branch, locality, pairs.miles, is_nearest)
             yield served.take(rows)
+
+
+def _is_first_of_least(miles: Floats, branch: Ints) -> Flags:
+    """Flag the row with the fewest miles in each run of one branch, and the first such row if there is a tie."""
+    starts, counts = runs(branch)
+    least = np.flatnonzero(miles == np.repeat(np.minimum.reduceat(miles, starts), counts))
+    flags = np.zeros(len(branch), bool)
+    flags[least[run_starts(branch[least])]] = True
+    return flags
 
 
 def _by_precedence(catalogue: ActiveCatalogue) -> Ints:

@@ -81,7 +81,7 @@ def _meetings_by_site(network: Network) -> Ints:
 
 def _work_by_keyword(network: Network, site: int, touched: Ints | None) -> Ints:
     """Estimate the work of the site at this index, or of one that has gone if it is -1, indexed by keyword id."""
-    services, reach = network.services, network.reach
+    services = network.services
     keyword_count = int(network.snapshot.keywords.id.max(initial=0)) + 1
 
     def add_up(service: Ints, page_count: Ints) -> Ints:
@@ -89,13 +89,13 @@ def _work_by_keyword(network: Network, site: int, touched: Ints | None) -> Ints:
         return np.bincount(keyword_ids, page_count, keyword_count).astype(np.int64)
 
     if site >= 0 and network.sites.is_directory[site]:
-        listed = reach.take(np.flatnonzero((reach.directory == site) & reach.links_in))
+        listed = network.listed_by(np.array([site]))
         meetings = add_up(listed.service, listed.page_count)
         pages = np.minimum(meetings, _count_localities(network, listed))
     else:
         own = np.flatnonzero(services.customer == site)
-        _, rows = matches(reach.service, own)
-        meetings = add_up(reach.service[rows], reach.page_count[rows] * reach.links_out[rows])
+        reach = network.reach_of(own)
+        meetings = add_up(reach.service, reach.page_count * reach.links_out)
         pages = add_up(own, services.page_count[own])
     touched_counts = None if touched is None else np.bincount(ids.keyword_of(touched), minlength=keyword_count)
     return _work(pages, meetings, touched_counts, network.options.links_per_page)
