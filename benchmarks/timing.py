@@ -66,7 +66,10 @@ class MemoryWatch(threading.Thread):
             if (pids := psutil.pids()) != all_pids:  # Finding descendants is slow, so wait until there may be new ones.
                 members, all_pids = self._members(), pids
             resident = sum(_resident_bytes(member) for member in members)
-            if resident > most_resident * GROWTH_WORTH_A_READING or now - read_at >= READING_SECONDS:
+            is_due = resident > most_resident * GROWTH_WORTH_A_READING or now - read_at >= READING_SECONDS
+            if len(members) == 1:  # Nothing is counted twice.
+                self.peak = max(self.peak, resident)
+            elif is_due and resident > self.peak:  # A reading is never above the glance.
                 self.peak = max(self.peak, memory_of(self.process))
                 most_resident, read_at = max(most_resident, resident), now
             if self.peak > self.limit:
