@@ -119,11 +119,6 @@ def if_absent(default: object) -> dict[str, object]:
     return {"default": default}
 
 
-def encode_table(table: "Columns") -> StoredTable:
-    """Return a table as a document holds it."""
-    return {name: column.tolist() for name, column in table.columns().items()}
-
-
 def decode_table(table: type[Table], stored: StoredTable) -> Table:
     """Make a table from its stored columns. A missing column takes its default, and `{}` gives an empty table."""
     import numpy as np

@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 import psutil
 
 SAMPLE_SECONDS = 0.25
+# A sample walks every page of each process, so large builds take fewer: this is their share of one core.
+SAMPLING_SHARE = 0.01
 
 
 class Monitor:
@@ -16,7 +18,7 @@ class Monitor:
         self.started = time.monotonic()
         self.phase_seconds: dict[str, float] = {}
         self.peak_memory = 0
-        self._sampled = 0.0
+        self._next_sample = 0.0
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
@@ -30,10 +32,11 @@ class Monitor:
         self.on_phase_done(name, seconds)
 
     def sample_memory(self) -> None:
-        """Update the peak, at most once in `SAMPLE_SECONDS`."""
-        if time.monotonic() - self._sampled >= SAMPLE_SECONDS:
+        """Update the peak, unless the last sample was only just taken."""
+        if time.monotonic() >= self._next_sample:
+            started = time.thread_time()
             self.peak_memory = max(self.peak_memory, memory_of(psutil.Process()))
-            self._sampled = time.monotonic()
+            self._next_sample = time.monotonic() + max(SAMPLE_SECONDS, (time.thread_time() - started) / SAMPLING_SHARE)
 
     def on_phase(self, name: str) -> None:
         """Called when a phase starts."""

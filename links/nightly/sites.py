@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from links.arrays import Columns, Flags, Ints, among, distinct, find
-from links.graph.formats import Format, decode_table, encode_table, if_absent
+from links.graph.formats import Format, decode_table, if_absent
 from links.models import Build
 from links.plan.shares import cut_passes
 
@@ -31,7 +31,7 @@ class SiteState(Columns):
         return decode_table(cls, FORMAT.decode(_as_json(stored)).get("sites", {}))
 
     def to_bytes(self) -> bytes:
-        return FORMAT.encode({"sites": encode_table(self)})
+        return FORMAT.encode({"sites": self})
 
     def differences(self, other: Self, digest: str = "inputs") -> Ints:
         """Return the ids of the sites that only one side has, or that differ in the digest of this name."""
