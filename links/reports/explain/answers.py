@@ -30,16 +30,16 @@ def explain(url: str = "", customer: Site | None = None, directory: Site | None 
     """
     if not url and not (customer and directory):
         raise Refusal("Give a page's address, or both a customer and a directory.")
-    address = find_address(url) if url else None
+    build = editions.published()
+    today, withdrawn = editions.today(build), withdrawn_now(build) if build else None
+    address = find_address(url, today, build, withdrawn) if url else None
     site = Site.objects.get(pk=ids.site_of(address.page)) if address else None
     if site and site.kind == Site.Kind.DIRECTORY:
         if directory and directory.pk != site.pk:
             raise Refusal(f"That page is on {site.name}, not on {directory.name}. Leave one of them out.")
         directory = site
 
-    build = editions.published()
-    today, answer = editions.today(build), Explanation(build.number if build else None)
-    withdrawn = withdrawn_now(build) if build else None
+    answer = Explanation(build.number if build else None)
     if address:
         answer.page = explain_page(address, today, build, withdrawn)
     if site and site.kind == Site.Kind.CUSTOMER:

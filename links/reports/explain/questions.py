@@ -14,6 +14,7 @@ from links.graph import ids
 from links.graph.dictionary import Dictionary
 from links.graph.resolver import Resolution, resolve
 from links.graph.urls import without_preview
+from links.pagestore.withdrawn import Withdrawn
 from links.reports import editions
 from links.reports.explain import remedies
 from links.reports.explain.stored import withdrawn_now
@@ -70,18 +71,20 @@ def find_site(kind: str, text: str) -> Site:
 
 def find_page(url: str) -> tuple[Site, int]:
     """Return the site and the page id that a pasted address names. The page need not exist."""
-    page = find_address(url).page
+    build = editions.published()
+    page = find_address(url, editions.today(build), build, withdrawn_now(build) if build else None).page
     return Site.objects.get(pk=ids.site_of(page)), page
 
 
-def find_address(url: str) -> Address:
-    """Read a pasted address as visitors' requests are read now or, failing that, as today's catalogue would."""
+def find_address(
+    url: str, catalogue: editions.CatalogueView, build: editions.Published | None, withdrawn: Withdrawn | None
+) -> Address:
+    """Read a pasted address as visitors' requests are read now or, failing that, as today's `catalogue` would."""
     domain, path = _read_pasted(url.strip())
-    build = editions.published()
-    names = editions.today(build).dictionary
+    names = catalogue.dictionary
     today = resolve(names, domain, path)
-    if build:
-        site, page, _ = resolve(build.dictionary, domain, path, withdrawn_now(build).aliases)
+    if build and withdrawn:
+        site, page, _ = resolve(build.dictionary, domain, path, withdrawn.aliases)
         if site and page:
             return Address(page, passes_to=today.site.name if today.site and today.site.id != site.id else "")
     if today.page is None:
