@@ -7,13 +7,13 @@ reader leaves out the rows that later builds wrote, and takes the ones they repl
 from dataclasses import dataclass, fields
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from links.arrays import NOTHING, Columns, Ints, among, find, mix
+from links.arrays import NOTHING, Columns, Ints, among, among_sorted, distinct, find, mix
 from links.database.backends import backend_for
 from links.graph import ids
 from links.graph.entries import Entries, LinkRows
-from links.models import Link, Page, PastLink, PastPage
+from links.models import Link, Page, PastLink, PastPage, Pointer
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,30 +115,60 @@ class StoredSites:
 
 
 def links_from_other_sites(build: int, lowest: int, highest: int) -> LinkRows:
-    """Return a build's links from other sites to a range of page ids, which must lie within one site."""
+    """Return a build's links from other sites to a range of page ids within one site, by source and position."""
+    return _in_order(unordered_links_from_other_sites(build, lowest, highest))
+
+
+def unordered_links_from_other_sites(build: int, lowest: int, highest: int) -> LinkRows:
+    """Return the same links as `links_from_other_sites`, without taking the time to sort them."""
     backend = backend_for()
     with backend.reading():
-        # The links that are stored now, less those of pages that a later build wrote.
-        current = Link.objects.filter(external=True, target__range=(lowest, highest))
-        links = _link_rows(current)
-        written = backend.select(Page, ["id", "built_in"], np.unique(links.source), span=0)
-        links = links.take(among(links.source, written["id"][written["built_in"] <= build]))
-
-        # The links that later builds replaced. `PastLink` has no `external` column to filter on.
-        replaced = PastPage.objects.filter(built_in__lte=build, replaced_in__gt=build)
-        site_start = ids.pack(ids.site_of(lowest), 0, 0)
-        elsewhere = Q(source__lt=site_start) | Q(source__gt=site_start + ids.SITE_SPAN)
-        for replaced_in in replaced.values_list("replaced_in", flat=True).distinct():
-            past = PastLink.objects.filter(elsewhere, replaced_in=replaced_in, target__range=(lowest, highest))
-            past = past.filter(source__in=replaced.filter(replaced_in=replaced_in).values("page"))
-            links = LinkRows.join([links, _link_rows(past)])
-    return _in_order(links)
+        stored = Link.objects.filter(external=True, target__range=(lowest, highest))
+        links = LinkRows(**backend.read(stored, ["source", "position", "target"]))
+        if Pointer.objects.filter(published=build, dirty=False).exists():  # No later build has written anything.
+            return links
+        unchanged = links.take(~among_sorted(links.source, written_after(build, links.source)))
+        return LinkRows.join([unchanged, replaced_links_from_other_sites(build, lowest, highest)])
 
 
-def _link_rows(links: QuerySet[Link] | QuerySet[PastLink]) -> LinkRows:
-    rows = list(links.order_by().values_list("source", "position", "target"))
-    source, position, target = np.array(rows, np.int64).reshape(-1, 3).T
-    return LinkRows(source, position, target)
+def written_after(build: int, pages: Ints) -> Ints:
+    """Return, ascending, the pages that later builds added, replaced or removed, of some pages that have links.
+
+    The answer may also hold other pages of the same sites and keywords. Call it inside a `reading()`.
+    """
+    backend = backend_for()
+
+    def newer(candidates: Ints) -> Ints:
+        rows = backend.select(Page, ["id", "built_in"], candidates, span=0)
+        return np.sort(rows["id"][rows["built_in"] > build])
+
+    # The undo log has no row for an added page, and a directory has too many sources to look up each. But a
+    # keyword's list is written along with any page that joins it. A national keyword's page stands for itself.
+    on_home = np.where(ids.locality_of(pages) == ids.NO_LOCALITY, pages, pages | ids.LIST)
+    keywords = distinct(on_home)
+    added = newer(distinct(pages[among_sorted(on_home, newer(keywords))]))
+    past = backend.select(PastPage, ["page", "replaced_in"], distinct(keywords & ~ids.LIST), span=ids.LIST)
+    return distinct(past["page"][past["replaced_in"] > build], added)
+
+
+def replaced_links(build: int, wanted: Q) -> LinkRows:
+    """Return the wanted links of a build's pages that later builds replaced or removed. Call it in a `reading()`."""
+    backend = backend_for()
+    later = PastLink.objects.filter(wanted, replaced_in__gt=build)
+    old = backend.read(later, ["source", "position", "target", "replaced_in"])
+    # A page may have several past versions. Keep the links of the one that this build had.
+    past = backend.select(PastPage, ["page", "built_in", "replaced_in"], distinct(old["source"]), span=0)
+    had = np.flatnonzero((past["built_in"] <= build) & (build < past["replaced_in"]))
+    had = had[np.argsort(past["page"][had])]
+    version, keep = find(past["page"][had], old["source"])
+    keep[keep] = past["replaced_in"][had[version[keep]]] == old.pop("replaced_in")[keep]
+    return LinkRows(**old).take(keep)
+
+
+def replaced_links_from_other_sites(build: int, lowest: int, highest: int) -> LinkRows:
+    """Return the `replaced_links` from other sites to a range of page ids. This scans the whole undo log."""
+    links = replaced_links(build, Q(target__range=(lowest, highest)))
+    return links.take(ids.site_of(links.source) != ids.site_of(lowest))  # `PastLink` has no `external` column.
 
 
 def _in_order(links: LinkRows) -> LinkRows:

@@ -19,6 +19,7 @@ from links.graph.dictionary import Dictionary
 from links.graph.snapshot import Snapshot
 from links.models import Build, Pointer
 from links.nightly.compatibility import snapshot_to_judge
+from links.nightly.publishing import pointer_value
 from links.nightly.sites import SiteState
 from links.plan.network import Network
 
@@ -48,6 +49,7 @@ class Published(CatalogueView):
         super().__init__(snapshot_to_judge(build))
         self.number, self.previous = build.pk, previous  # `previous` is 0 when there is none to compare with.
         self.started_at, self.published_at = build.started_at, build.published_at
+        self.pointer_value = pointer_value(build)  # What the page store's pointer holds while it serves this build.
         self._sites = SiteState.of(build)
 
     @cached_property

@@ -11,7 +11,7 @@ import numpy as np
 from links.arrays import NOTHING, Flags, Ints, among, among_sorted, distinct, find, matches, run_starts, runs
 from links.graph import ids
 from links.graph.snapshot import Snapshot
-from links.verify.batches import batches, in_ranges_by_batch
+from links.verify.batches import in_ranges_by_batch, join_batches
 from links.verify.pairs import between, first_of, flatten, in_ranges, pair, second_of
 from links.verify.service import Service
 from links.verify.vetoes import Vetoes
@@ -168,7 +168,8 @@ class Expected:
         starts = starts[np.argsort(ids.keyword_of(starts), kind="stable")]  # So that few pages span two batches.
         first = np.maximum(starts, on_site(ids.site_of(starts), lowest))
         last = np.minimum(starts | ids.LIST, on_site(ids.site_of(starts), highest))
-        for batch in batches(self.customer_pages.searchsorted(last, "right") - self.customer_pages.searchsorted(first)):
+        most_pages = self.customer_pages.searchsorted(last, "right") - self.customer_pages.searchsorted(first)
+        for batch in join_batches(most_pages):
             pages = self._pages_reached(directory, first[batch], last[batch])
             yield pages[self.may_link(on_site(directory, pages), ids.site_of(pages))]
 

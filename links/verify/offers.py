@@ -4,7 +4,7 @@ import numpy as np
 
 from links.arrays import NOTHING, Flags, Ints, distinct, expand, find, runs, starts_of
 from links.graph import ids
-from links.verify.batches import batches
+from links.verify.batches import join_batches
 from links.verify.expected import on_site
 from links.verify.graph import Graph
 from links.verify.pairs import first_of, pair, second_of
@@ -82,7 +82,7 @@ class Offers:
         to_try, other = self._per_page(page[allowed]), other[allowed]
         first_to_try, found = starts_of(to_try), np.zeros(len(graph.pages), bool)
         offers = np.flatnonzero(to_try[self.offer_page])
-        for batch in batches(to_try[self.offer_page[offers]]):
+        for batch in join_batches(to_try[self.offer_page[offers]]):
             offer = offers[batch][~found[self.offer_page[offers[batch]]]]  # One customer in common is enough.
             page = self.offer_page[offer]
             index, tried = expand(first_to_try[page], to_try[page])

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from links.arrays import NOTHING, Ints, distinct, find, run_starts
+from links.arrays import NOTHING, Ints, batches, distinct, find, run_starts
 from links.database.backends import backend_for
 from links.database.damage import other_sites_with_rows
 from links.database.graph import StoredSites
@@ -20,7 +20,6 @@ from links.nightly.compatibility import snapshot_to_judge
 from links.nightly.monitor import Monitor
 from links.nightly.runner import Runner
 from links.pagestore import page_store
-from links.verify.batches import batches
 from links.verify.content import check_content
 from links.verify.expected import Expected
 from links.verify.findings import ROWS, Findings

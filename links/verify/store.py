@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 from django.utils import timezone
 
-from links.arrays import Flags, Ints, distinct, expand, find, starts_of
+from links.arrays import Flags, Ints, distinct, expand, find
 from links.errors import NewerFormat, StoreUnavailable
 from links.graph.entries import LinkRows
 from links.graph.formats import Document
@@ -16,7 +16,7 @@ from links.nightly.compatibility import refuse_newer_store
 from links.nightly.publishing import pointer_value
 from links.pagestore import page_store
 from links.pagestore.base import POINTER, WITHDRAWN, WITHDRAWN_STAMP, dictionary_name
-from links.pagestore.values import TOMBSTONE, WORD_BYTES
+from links.pagestore.records import ReadRecords
 from links.pagestore.withdrawn import FORMAT, OptOutRow, Withdrawn, current_document
 from links.verify.findings import STORE, Findings
 
@@ -107,55 +107,20 @@ def check_page_records(build: int, pages: Ints, in_store: Ints, tables: list[Lin
         findings.add(STORE, "a page's record is damaged", batch[served.damaged])
         findings.add(STORE, "it lacks a page", batch[wanted & ~served.exists & ~served.damaged])
         findings.add(STORE, "it serves a page that the database lacks", batch[~wanted & served.exists])
-        differs = wanted & served.exists & ~served.same_as(batch, tables)
+        differs = wanted & served.exists & ~_same_as(served, batch, tables)
         findings.add(STORE, "a page's links are not the database's", batch[differs])
 
 
-class ReadRecords:
-    """What a reader on one build gets from some page records, all decoded at once.
-
-    `links.pagestore.values` gives their layout. Each array has one element for each record.
-    """
-
-    def __init__(self, records: list[bytes | None], build: int) -> None:
-        usable = [record or b"" for record in records]
-        size = np.fromiter(map(len, usable), np.int64, len(usable))
-        self.damaged: Flags = size % WORD_BYTES != 0
-        for index in np.flatnonzero(self.damaged):
-            usable[index], size[index] = b"", 0
-        # All records end to end, and one spare word so that the array is never empty.
-        self.words = np.frombuffer(b"".join([*usable, bytes(WORD_BYTES)]), "<i8")
-        header = starts_of(size // WORD_BYTES)  # Where the version now being looked at begins.
-        end = header + size // WORD_BYTES
-
-        self.exists = np.zeros(len(size), bool)
-        self.first = np.zeros(len(size), np.int64)  # Where its targets begin in `words`.
-        self.count = np.zeros(len(size), np.int64)
-        # Each round reads one version of every record that has not yet shown one which this build can see.
-        looking = np.flatnonzero(header < end)
-        while len(looking):
-            word = self.words[header[looking]]
-            stated_count, written_in = word & TOMBSTONE, word.view(np.uint64) >> np.uint64(32)
-            is_page = stated_count != TOMBSTONE
-            count = np.where(is_page, stated_count, 0)
-            is_whole = header[looking] + count < end[looking]
-            is_visible = is_whole & (written_in <= build)
-            self.damaged[looking[~is_whole]] = True
-            self.exists[looking] = is_visible & is_page
-            self.first[looking], self.count[looking] = header[looking] + 1, count
-            header[looking] += count + 1
-            looking = looking[~is_visible & (header[looking] < end[looking])]
-
-    def same_as(self, pages: Ints, tables: list[LinkRows]) -> Flags:
-        """Say for each record whether it has the targets that `tables` give its page, which `pages` names."""
-        same, rows_in_all_tables = self.exists.copy(), np.zeros(len(pages), np.int64)
-        for rows in tables:
-            first_row = np.searchsorted(rows.source, pages)
-            row_count = np.searchsorted(rows.source, pages, "right") - first_row
-            rows_in_all_tables += row_count
-            # Targets are compared one by one only where both sides have equally many.
-            to_compare = np.where(self.exists & (row_count == self.count), row_count, 0)
-            record, row = expand(first_row, to_compare)
-            _, word = expand(self.first, to_compare)
-            same[record[self.words[word] != rows.target[row]]] = False
-        return same & (rows_in_all_tables == self.count)
+def _same_as(served: ReadRecords, pages: Ints, tables: list[LinkRows]) -> Flags:
+    """Say for each record whether it has the targets that `tables` give its page, which `pages` names."""
+    same, rows_in_all_tables = served.exists.copy(), np.zeros(len(pages), np.int64)
+    for rows in tables:
+        first_row = np.searchsorted(rows.source, pages)
+        row_count = np.searchsorted(rows.source, pages, "right") - first_row
+        rows_in_all_tables += row_count
+        # Targets are compared one by one only where both sides have equally many.
+        to_compare = np.where(served.exists & (row_count == served.count), row_count, 0)
+        record, row = expand(first_row, to_compare)
+        _, word = expand(served.first, to_compare)
+        same[record[served.words[word] != rows.target[row]]] = False
+    return same & (rows_in_all_tables == served.count)

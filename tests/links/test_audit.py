@@ -10,13 +10,17 @@ from django.core.management import call_command
 from directories.models import OptOut, Site
 from links.graph import ids
 from links.graph.entries import LinkRows
+from links.nightly.build import NightlyBuild
 from links.nightly.operations import rollback_links
+from links.pagestore import page_store
+from links.pagestore.base import POINTER
+from links.plan import shares
 from links.reports import editions
-from links.reports.audit import rows
-from links.reports.audit.measures import click_depth, page_rank
+from links.reports.audit import rows, served
+from links.reports.audit.measures import page_rank
 from links.reports.audit.report import audit_of, measure_pages
-from links.reports.audit.summary import SiteGraph
-from tests.factories import CustomerFactory
+from links.reports.audit.stored import SitePages
+from tests.factories import CustomerFactory, LocalityFactory
 from tests.links.admin.helpers import branch_of, save, text_of
 
 database = pytest.mark.django_db(databases="__all__", transaction=True)
@@ -37,6 +41,69 @@ def table(site, name):
     return list(rows.TABLES[name][1](audit_of(build, site.pk), build.dictionary))
 
 
+def figures_of(audit):
+    summary = audit.summary
+    tables = [audit.pages, audit.changes, summary.partners, summary.keywords]
+    return [*(list(table.tuples()) for table in tables), summary.shown_inside, audit.withdrawn, audit.noindex.tolist()]
+
+
+def fresh_figures(*sites):
+    build = editions.published()
+    build.caches.clear()
+    return [figures_of(audit_of(build, site.pk)) for site in sites]
+
+
+@database
+@pytest.mark.slow
+def test_a_large_site_is_read_from_the_page_store_while_that_serves_the_build(either_store, cast, build, monkeypatch):
+    build()
+    save(cast.bolt, status="quit")
+    build(force=True)
+    from_database, read_in_sql, whole_site = fresh_figures(cast.local), [], served.from_database
+    monkeypatch.setattr(served, "MOST_LINKS_FROM_DATABASE", 0)
+    monkeypatch.setattr(served, "from_database", lambda *site: read_in_sql.append(site) or whole_site(*site))
+    assert (fresh_figures(cast.local), len(read_in_sql)) == (from_database, 0)
+
+    [pointer] = page_store().get(POINTER)
+    page_store().put({POINTER: b"7:0:another"})
+    assert (fresh_figures(cast.local), len(read_in_sql)) == (from_database, 1)
+    page_store().put({POINTER: pointer})
+    page_store().delete_pages(np.array([ids.pack(cast.local.pk, cast.plumber.pk, cast.austin.pk)]))
+    assert (fresh_figures(cast.local), len(read_in_sql)) == (from_database, 2)
+
+
+@database
+@pytest.mark.slow
+def test_a_large_site_is_audited_while_redis_is_down(use_redis, cast, build, monkeypatch):
+    build()
+    from_database = fresh_figures(cast.local)
+    monkeypatch.setattr(served, "MOST_LINKS_FROM_DATABASE", 0)
+    use_redis.stop()
+    assert fresh_figures(cast.local) == from_database
+
+
+@database
+@pytest.mark.slow
+def test_a_build_that_is_not_published_changes_no_audit(cast, build, monkeypatch):
+    sites = cast.local, cast.national, cast.acme
+    monkeypatch.setattr(shares, "WORK_PER_PASS", 1)  # So a site's keywords are written apart.
+    build()
+    LocalityFactory(name="Kyle", latitude=30.2, longitude=-97.8)
+    build()
+    published = fresh_figures(*sites)
+
+    # It adds pages to sites and whole sites, which leaves no row in the undo log, and replaces others.
+    LocalityFactory(name="Manor", latitude=30.3, longitude=-97.7)
+    CustomerFactory(categories=["plumbing"])
+    with monkeypatch.context() as patch:
+        patch.setattr(NightlyBuild, "_publish", lambda *arguments: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            build()
+    assert fresh_figures(*sites) == published
+    monkeypatch.setattr(served, "MOST_LINKS_FROM_DATABASE", 0)
+    assert fresh_figures(*sites) == published
+
+
 @database
 def test_every_sites_audit_agrees_with_the_exported_links_of_two_builds(cast, build):
     CustomerFactory.create_batch(9, categories=["plumbing"])
@@ -44,6 +111,7 @@ def test_every_sites_audit_agrees_with_the_exported_links_of_two_builds(cast, bu
     before = shown_links()
     save(cast.bolt, status="quit")
     save(branch_of(cast.dune), latitude=30.4, longitude=-97.7)
+    CustomerFactory(categories=["plumbing"])
     build()
     after = shown_links()
     assert before - after
@@ -130,7 +198,7 @@ def test_a_name_in_the_csv_is_not_a_formula(cast, build, admin_client):
 def test_l7_a_page_that_only_a_spare_links_to_is_an_orphan():
     a, b, c = pages = ids.pack(1, 1, np.arange(1, 4))
     own = LinkRows(np.array([a, a, b]), np.array([0, 8, 0]), np.array([b, c, a]))
-    figures = measure_pages(SiteGraph(1, pages, own, own.take(slice(0))))
+    figures = measure_pages(SitePages(1, pages, own))
     assert figures.page[figures.is_orphan].tolist() == [c]
 
 
@@ -140,7 +208,3 @@ def test_page_rank_solves_its_equation():
     step = np.where(links.any(axis=1)[:, None], links / np.maximum(links.sum(axis=1), 1)[:, None], 1 / 30)
     exact = np.linalg.solve(np.eye(30) - 0.85 * step.T, np.full(30, 0.15))
     assert page_rank(30, *np.nonzero(links)) == pytest.approx(exact, abs=1e-4)
-
-
-def test_click_depth_takes_the_shortest_way():
-    assert click_depth(5, np.array([0, 1, 2, 0, 4]), np.array([1, 2, 3, 2, 0]), 0).tolist() == [0, 1, 1, 2, -1]

@@ -11,12 +11,13 @@ from directories.models import Branch, Customer, Directory, Exclusion, Keyword, 
 from links.graph import ids
 from links.pagestore import page_store
 from links.reports import editions
-from links.reports.audit import rows
+from links.reports.audit import rows, served
 from links.reports.audit.report import audit_of
 from links.reports.explain.answers import explain
 from pages import reader
 from tests.factories import BranchFactory, CustomerFactory, DirectoryFactory
 from tests.links.admin.helpers import branch_of, save
+from tests.links.test_audit import figures_of
 
 pytestmark = [pytest.mark.django_db(databases="__all__", transaction=True), pytest.mark.slow]
 
@@ -139,7 +140,7 @@ def test_a_verdict_is_what_the_page_serves(history):
             assert set(answer.elsewhere) <= set(map(build.dictionary.url, linking))
 
 
-def test_an_audit_counts_what_the_pages_serve(history):
+def test_an_audit_counts_what_the_pages_serve(history, monkeypatch):
     _, first = history
     links, build = served_links(), editions.published()
     names = build.dictionary
@@ -150,6 +151,10 @@ def test_an_audit_counts_what_the_pages_serve(history):
     now, gained, lost = map(between_sites, (links, links - first, first - links))
     for site in names.sites:
         audit = audit_of(build, site)
+        with monkeypatch.context() as as_if_large:
+            as_if_large.setattr(served, "MOST_LINKS_FROM_DATABASE", 0)
+            build.caches.clear()
+            assert figures_of(audit_of(build, site)) == figures_of(audit)
         assert set(audit.pages.page.tolist()) == {
             page
             for page in page_store().all_pages().tolist()

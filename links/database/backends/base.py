@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+import numpy as np
 from django.core.management.color import no_style
 from django.db import transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from numpy.typing import NDArray
 
 from links.arrays import Ints
@@ -58,6 +59,11 @@ class Backend(ABC):
         Each range runs from one of `starts` to that plus `span`, inclusive, so a span of 0 reads single values.
         The ranges must be ascending and not overlap. `columns[0]` must be the primary key's first column.
         """
+
+    def read(self, rows: QuerySet, columns: Sequence[str]) -> dict[str, Ints]:
+        """Read integer columns of the rows that a query finds, in no particular order."""
+        found = np.array(list(rows.order_by().values_list(*columns)), np.int64).reshape(-1, len(columns))
+        return dict(zip(columns, found.T, strict=True))
 
     @abstractmethod
     def try_lock(self) -> AbstractContextManager[bool]:

@@ -10,7 +10,7 @@ import numpy as np
 import psycopg
 from django.db import transaction
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 from common import lanes
 from common.databases import connect_seconds
@@ -116,9 +116,8 @@ class PostgreSQL(Backend):
 
         `COPY TO` would be slower, because it hands Python a message for every row.
         """
-        arrays = ", ".join(f"array_agg(t.{self.names([column])})" for column in columns)
         return (
-            f"SELECT {arrays} FROM unnest(%s::bigint[]) s, LATERAL (SELECT {self.names(columns)} "
+            f"SELECT {self._arrays(columns)} FROM unnest(%s::bigint[]) s, LATERAL (SELECT {self.names(columns)} "
             f"FROM {self.table(model)} WHERE {self.names(columns[:1])} BETWEEN s AND s + %s::bigint OFFSET 0) t"
         )
 
@@ -126,10 +125,23 @@ class PostgreSQL(Backend):
         if not len(starts):
             return dict.fromkeys(columns, NOTHING)
         parameters = ["{" + ",".join(map(str, starts.tolist())) + "}", int(span)]
+        return self._columns(model, columns, self.select_sql(model, columns), parameters)
+
+    def read(self, rows: QuerySet, columns: Sequence[str]) -> dict[str, Ints]:
+        query, parameters = rows.order_by().values_list(*columns).query.get_compiler(rows.db).as_sql()
+        return self._columns(rows.model, columns, f"SELECT {self._arrays(columns)} FROM ({query}) t", parameters)
+
+    def _arrays(self, columns: Sequence[str]) -> str:
+        return ", ".join(f"array_agg(t.{self.names([column])})" for column in columns)
+
+    def _columns(
+        self, model: type[Model], columns: Sequence[str], query: str, parameters: Sequence[Any]
+    ) -> dict[str, Ints]:
+        """Run a query whose result is one row, with an array for each of these columns of the model."""
         # Use the driver's own cursor. Django's puts the parameters into the SQL itself, and then gets only text back.
         with self.reading(), self.connection.wrap_database_errors, psycopg.Cursor(self.connection.connection) as cursor:
             cursor.execute(NO_JIT)  # In case the caller opened the transaction, which `reading` leaves as it is.
-            result: Any = cursor.execute(self.select_sql(model, columns), parameters, binary=True).pgresult
+            result: Any = cursor.execute(query, parameters, binary=True).pgresult
             wire_types = self._wire_types(model, columns)
             return {
                 column: _unpack_array(result.get_value(0, number), wire_types[number])

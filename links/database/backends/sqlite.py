@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
@@ -93,15 +93,23 @@ class SQLite(Backend):
         self._execute_in_batches(lambda n: f"{where} (SELECT * FROM ({_values(n, keys)}))", keys.values())
 
     def select(self, model: type[Model], columns: Sequence[str], starts: Ints, span: int) -> dict[str, Ints]:
+        in_ranges = (
+            f"json_each(%s) s CROSS JOIN {self.table(model)} t "
+            f"ON t.{self.names(columns[:1])} BETWEEN s.value AND s.value + %s"
+        )
+        return self._columns(columns, in_ranges, [json.dumps(starts.tolist()), span])
+
+    def read(self, rows: QuerySet, columns: Sequence[str]) -> dict[str, Ints]:
+        query, parameters = rows.order_by().values_list(*columns).query.get_compiler(rows.db).as_sql()
+        return self._columns(columns, f"({query}) t", parameters)
+
+    def _columns(self, columns: Sequence[str], tables: str, parameters: Sequence[Any]) -> dict[str, Ints]:
+        """Read columns of `t` from `tables`, which is a FROM clause."""
         # Each column comes back as one comma-separated text. NumPy parses that several times faster than
         # Python can make a tuple for each row.
         texts = ", ".join(f"group_concat(t.{self.names([column])})" for column in columns)
         with self.connection.cursor() as cursor:
-            cursor.execute(
-                f"SELECT {texts} FROM json_each(%s) s CROSS JOIN {self.table(model)} t "
-                f"ON t.{self.names(columns[:1])} BETWEEN s.value AND s.value + %s",
-                [json.dumps(starts.tolist()), span],
-            )
+            cursor.execute(f"SELECT {texts} FROM {tables}", parameters)
             return {
                 column: np.fromstring(text or "", np.int64, sep=",")
                 for column, text in zip(columns, cursor.fetchone(), strict=True)

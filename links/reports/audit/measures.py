@@ -1,17 +1,20 @@
-"""Measures of a site's own graph. Pages are named by their index."""
+"""Measures of a site's own graph."""
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
 from links.arrays import Floats, Ints
+from links.graph import ids
 
 DAMPING = 0.85
 TOLERANCE = 1e-6  # The mean change per page, where the average page has 1.
 
 
 def page_rank(pages: int, source: Ints, target: Ints) -> Floats:
-    """Return each page's PageRank, by power iteration, scaled so that the average page has 1."""
+    """Return each page's PageRank, by power iteration, scaled so that the average page has 1.
+
+    `source` and `target` give the links' ends as indexes of pages.
+    """
     degree = np.bincount(source, minlength=pages)
     passed_on = sparse.csr_array((DAMPING / degree[source], (target, source)), shape=(pages, pages))
     rank = np.ones(pages)
@@ -24,8 +27,9 @@ def page_rank(pages: int, source: Ints, target: Ints) -> Floats:
             return rank
 
 
-def click_depth(pages: int, source: Ints, target: Ints, start: int) -> Ints:
-    """Return the fewest clicks from `start` to each page, or -1 where there is no way."""
-    graph = sparse.csr_array((np.ones(len(source)), (source, target)), shape=(pages, pages))
-    clicks = dijkstra(graph, indices=start, unweighted=True)
-    return np.where(np.isfinite(clicks), clicks, -1).astype(np.int64)
+def click_depth(pages: Ints) -> Ints:
+    """Return the fewest clicks from a site's home to each page.
+
+    The home leads to each national keyword's page, and to each local keyword's list of all its pages.
+    """
+    return np.where(ids.locality_of(pages) == ids.NO_LOCALITY, 1, 2)

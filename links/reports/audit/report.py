@@ -1,19 +1,21 @@
 """The link audit of one site. It counts the links that visitors see now: no spares, and none that is withdrawn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from django.db.models import Q
 
-from links.arrays import NOTHING, Columns, Flags, Floats, Ints, among, among_sorted, distinct
+from links.arrays import NOTHING, Columns, Flags, Floats, Ints, among, among_sorted, distinct, find, matches
 from links.database.backends import backend_for
-from links.database.graph import StoredSites
+from links.database.graph import StoredSites, replaced_links, replaced_links_from_other_sites, written_after
 from links.graph import ids
-from links.graph.entries import Entries, LinkRows
+from links.graph.entries import SHOWN, LinkRows
 from links.models import PastPage
 from links.pagestore.withdrawn import WithdrawnFromBuild
 from links.reports.audit.measures import click_depth, page_rank
-from links.reports.audit.served import as_served
-from links.reports.audit.summary import SiteGraph, Summary, inbound_links, shown, summarise, tally
+from links.reports.audit.served import BuiltAndServed, links_in, studying_own_links
+from links.reports.audit.stored import SitePages, id_range
+from links.reports.audit.summary import Summary, shown, summarise, tally
 from links.reports.editions import Published, cached_with_view
 from links.reports.explain.stored import withdrawn_now
 from links.reports.indexing import noindex_pages
@@ -66,72 +68,67 @@ def audit_of(build: Published, site: int) -> Audit:
 @cached_with_view(maxsize=16)
 def _audit(build: Published, site: int, withdrawn: WithdrawnFromBuild) -> Audit:
     """Audit a site once for each build and withdrawn set."""
-    with backend_for().reading():
-        built = SiteGraph.read(build.number, site)
-        served = as_served(built, build, withdrawn)
-        altered = _altered_pages(built, served)
-        changes = _changes(built, served, altered, build)
-    lost = 0
-    if len(altered) or len(served.inbound) < len(built.inbound):
-        lost = int((~_differences(site, _shown_links(served, altered), _shown_links(built, altered)).gained).sum())
-    noindex = noindex_pages(served, build, withdrawn)
-    return Audit(site, summarise(served), measure_pages(served), changes, lost, noindex)
+
+    def study(own: BuiltAndServed[SitePages]) -> tuple[BuiltAndServed[SitePages], PageFigures, Ints]:
+        return own, measure_pages(own.served), noindex_pages(own.served, build, withdrawn)
+
+    with backend_for().reading(), studying_own_links(build, site, withdrawn, study) as own_links:
+        inbound = links_in(build, site, withdrawn)
+        own, figures, noindex = own_links()
+        changes = _changes(own, inbound, build)
+    altered = distinct(own.altered, inbound.altered)
+    served, built = _shown_from(altered, own.served, inbound.served), _shown_from(altered, own.built, inbound.built)
+    lost = int((~_differences(site, served, built).gained).sum())
+    figures = _ranked(_with_inbound(figures, inbound.served))
+    return Audit(site, summarise(own.served, inbound.served), figures, changes, lost, noindex)
 
 
-def _altered_pages(built: SiteGraph, served: SiteGraph) -> Ints:
-    """Return the site's own pages that have lost a link to a withdrawal."""
-    if len(built.own) == len(served.own):
-        return NOTHING
-    return built.pages[tally(built.pages, built.own.source) != tally(built.pages, served.own.source)]
+def _shown_from(sources: Ints, own: SitePages, inbound: LinkRows) -> LinkRows:
+    """Return those of a site's own and inbound links that are shown on some ascending pages."""
+    _, rows = matches(own.links.source, sources)
+    return shown(LinkRows.join([own.links.take(rows), inbound.take(among_sorted(inbound.source, sources))]))
 
 
-def _shown_links(graph: SiteGraph, pages: Ints) -> LinkRows:
-    """Return the shown links from these ascending pages of a site, and all those from other sites to it."""
-    return shown(LinkRows.join([graph.own.take(among_sorted(graph.own.source, pages)), graph.inbound]))
-
-
-def measure_pages(graph: SiteGraph) -> PageFigures:
-    """Count each page's shown links, and work out its click depth and its PageRank inside the site."""
-    pages, own = graph.pages, shown(graph.own)
-    stays = ids.site_of(own.target) == graph.site
-    inside = own.take(stays)
-    inbound = shown(graph.inbound)  # Those to a listing name no page.
-    from_this_site = tally(pages, inside.target)
-    figures = PageFigures(
+def measure_pages(own: SitePages) -> PageFigures:
+    """Work out what a site's own links say of each page, in the order of their ids. `_with_inbound` adds the rest."""
+    pages, links = own.pages, own.links
+    inside = np.flatnonzero(own.stays & (links.position < SHOWN))
+    source, target = np.searchsorted(pages, links.source[inside]), np.searchsorted(pages, links.target[inside])
+    from_this_site = np.bincount(target, minlength=len(pages))
+    return PageFigures(
         pages,
-        from_other_sites=tally(pages, inbound.target[among_sorted(inbound.target, pages)]),
+        from_other_sites=np.zeros(len(pages), np.int64),
         from_this_site=from_this_site,
-        to_other_sites=tally(pages, own.source[~stays]),
-        depth=_depth_from_home(graph, inside),
-        rank=page_rank(len(pages), np.searchsorted(pages, inside.source), np.searchsorted(pages, inside.target)),
+        to_other_sites=tally(pages, shown(own.outbound).source),
+        depth=click_depth(pages),
+        rank=page_rank(len(pages), source, target),
         is_orphan=(from_this_site == 0) & (len(pages) > 1),  # L7
     )
+
+
+def _with_inbound(figures: PageFigures, inbound: LinkRows) -> PageFigures:
+    """Add the shown links from other sites to figures that are in the order of their pages' ids."""
+    page, found = find(figures.page, inbound.target[inbound.position < SHOWN])  # Those to a listing name no page.
+    return replace(figures, from_other_sites=np.bincount(page[found], minlength=len(figures)))
+
+
+def _ranked(figures: PageFigures) -> PageFigures:
     return figures.take(np.argsort(-figures.rank, kind="stable"))
 
 
-def _depth_from_home(graph: SiteGraph, inside: LinkRows) -> Ints:
-    """Return the fewest clicks from the site's home to each page, through keyword lists and shown links."""
-    if not len(graph.pages):
-        return NOTHING
-    lists = Entries.of_lists(graph.pages)
-    links, nodes = LinkRows.join([inside, lists.rows()]), distinct(graph.pages, lists.page)
-    home = int(np.searchsorted(nodes, ids.home_of(graph.site)))
-    depth = click_depth(len(nodes), np.searchsorted(nodes, links.source), np.searchsorted(nodes, links.target), home)
-    return depth[np.searchsorted(nodes, graph.pages)]
-
-
-def _changes(built: SiteGraph, served: SiteGraph, altered: Ints, build: Published) -> LinkChanges:
+def _changes(own: BuiltAndServed[SitePages], inbound: BuiltAndServed[LinkRows], build: Published) -> LinkChanges:
     """Compare the links that a site shows and gets now with those of the previous build.
 
-    Of its own pages, only those can differ that the published build rewrote or that withdrawals have `altered`.
+    Only links from pages that have been written since, or that withdrawals have altered, can differ.
     """
     if not build.previous:
         return LinkChanges(NOTHING, NOTHING, np.empty(0, bool))
-    before = StoredSites(build.previous, np.array([built.site]))
-    rewritten = distinct(before.newer, before.past.id)
-    same_in_both_builds = built.own.take(among_sorted(built.own.source, altered[~among_sorted(altered, rewritten)]))
-    then = [before.links(before.past.id), same_in_both_builds, _inbound_before(built, build, before.pages)]
-    return _differences(built.site, _shown_links(served, distinct(rewritten, altered)), shown(LinkRows.join(then)))
+    site, altered = own.built.site, distinct(own.altered, inbound.altered)
+    rewritten = written_after(build.previous, np.concatenate([own.built.pages, inbound.built.source]))
+    same_in_both_builds = _shown_from(altered[~among_sorted(altered, rewritten)], own.built, inbound.built)
+    replaced = [replaced_links(build.previous, Q(source__range=id_range(site))), _replaced_inbound(own.built, build)]
+    then = shown(LinkRows.join([same_in_both_builds, *replaced]))
+    return _differences(site, _shown_from(distinct(rewritten, altered), own.served, inbound.served), then)
 
 
 def _differences(site: int, now: LinkRows, then: LinkRows) -> LinkChanges:
@@ -148,22 +145,24 @@ def _differences(site: int, now: LinkRows, then: LinkRows) -> LinkChanges:
     return changes.take(~in_both)
 
 
-def _inbound_before(graph: SiteGraph, build: Published, pages: Ints) -> LinkRows:
-    """Return the links from other sites to this one in the previous build, when it had these `pages`.
+def _replaced_inbound(own: SitePages, build: Published) -> LinkRows:
+    """Return the previous build's links to a site from the pages of other sites that have been replaced since.
 
     `PastLink` has no index by target. A customer's inbound links keep their keyword and locality (L2), so only such
     directory pages are read, which spares reading the whole table. A listing has no pages to go by.
     """
-    site = build.dictionary.sites.get(graph.site)
-    if not site or site.is_directory or not len(pages):
-        return inbound_links(build.previous, graph.site)
+    site, pages = build.dictionary.sites.get(own.site), NOTHING
+    if site and not site.is_directory:
+        pages = StoredSites(build.previous, np.array([own.site])).pages
+    if not len(pages):
+        return replaced_links_from_other_sites(build.previous, *id_range(own.site))
     replaced = _replaced_directory_pages(build)
     # Masking with SITE_SPAN drops the site from a page id, and leaves its keyword and locality.
-    same_place = among(replaced & ids.SITE_SPAN, pages & ids.SITE_SPAN)
-    sources = distinct(graph.inbound.source, replaced[same_place])
+    sources = distinct(replaced[among(replaced & ids.SITE_SPAN, pages & ids.SITE_SPAN)])
     sources = sources[~ids.is_list(sources)]
-    links = StoredSites(build.previous, ids.site_of(sources), only=sources).links()
-    return links.take(ids.site_of(links.target) == graph.site)
+    before = StoredSites(build.previous, ids.site_of(sources), only=sources)
+    links = before.links(before.past.id)
+    return links.take(ids.site_of(links.target) == own.site)
 
 
 @cached_with_view(maxsize=1)

@@ -4,25 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from links.arrays import Columns, Ints, distinct, runs
-from links.database.graph import StoredSites, links_from_other_sites
+from links.arrays import Columns, Ints, runs
 from links.graph import ids
 from links.graph.entries import SHOWN, LinkRows
-
-
-@dataclass(frozen=True)
-class SiteGraph:
-    """One site's stored pages, and the links that leave and reach them."""
-
-    site: int
-    pages: Ints  # Ascending, without the home and the keyword lists.
-    own: LinkRows  # From its pages.
-    inbound: LinkRows  # From other sites.
-
-    @classmethod
-    def read(cls, build: int, site: int) -> "SiteGraph":
-        stored = StoredSites(build, np.array([site]))
-        return cls(site, stored.pages[~ids.is_list(stored.pages)], stored.links(), inbound_links(build, site))
+from links.reports.audit.stored import SitePages
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +44,6 @@ class Summary:
         return {name: int(column.sum()) for name, column in self.partners.columns().items() if name != "site"}
 
 
-def inbound_links(build: int, site: int) -> LinkRows:
-    """Return a build's links from other sites to any page of this one."""
-    first = ids.pack(site, 0, 0)
-    return links_from_other_sites(build, first, first + ids.SITE_SPAN)
-
-
 def shown(links: LinkRows) -> LinkRows:
     """Return the links without the spares."""
     return links.take(links.position < SHOWN)
@@ -75,23 +54,23 @@ def tally(ascending: Ints, values: Ints) -> Ints:
     return np.bincount(np.searchsorted(ascending, values), minlength=len(ascending))
 
 
-def summarise(graph: SiteGraph) -> Summary:
+def summarise(own: SitePages, inbound: LinkRows) -> Summary:
     """Count a site's pages by keyword, and its links by the site at their other end."""
-    leaves = ids.site_of(graph.own.target) != graph.site
-    outbound, inbound = graph.own.take(leaves), graph.inbound
+    outbound = own.outbound
     sources, targets = ids.site_of(inbound.source), ids.site_of(outbound.target)
-    sites = distinct(sources, targets)
+    every_site = np.arange(max(sources.max(initial=0), targets.max(initial=0)) + 1)
     partners = Partners(
-        sites,
-        shown_in=tally(sites, sources[inbound.position < SHOWN]),
-        spare_in=tally(sites, sources[inbound.position >= SHOWN]),
-        shown_out=tally(sites, targets[outbound.position < SHOWN]),
-        spare_out=tally(sites, targets[outbound.position >= SHOWN]),
+        every_site,
+        shown_in=np.bincount(sources[inbound.position < SHOWN], minlength=len(every_site)),
+        spare_in=np.bincount(sources[inbound.position >= SHOWN], minlength=len(every_site)),
+        shown_out=np.bincount(targets[outbound.position < SHOWN], minlength=len(every_site)),
+        spare_out=np.bincount(targets[outbound.position >= SHOWN], minlength=len(every_site)),
     )
-    starts, counts = runs(ids.keyword_of(graph.pages))
+    partners = partners.take(partners.shown_in + partners.spare_in + partners.shown_out + partners.spare_out > 0)
+    starts, counts = runs(ids.keyword_of(own.pages))
     return Summary(
-        pages=len(graph.pages),
-        keywords=KeywordPages(graph.pages[starts], counts),
+        pages=len(own.pages),
+        keywords=KeywordPages(own.pages[starts], counts),
         partners=partners.take(np.argsort(-(partners.shown_in + partners.shown_out), kind="stable")),
-        shown_inside=int((~leaves & (graph.own.position < SHOWN)).sum()),
+        shown_inside=int(np.count_nonzero(own.stays & (own.links.position < SHOWN))),
     )
