@@ -2,6 +2,8 @@
 
 Each screen is fetched over HTTP from `serve`, by turns with the user list. "First" is the first view of a site or
 question in a process that has shown the screen before; "again" is the median of the views after that.
+
+The largest directories' panels and audits come first, by turns with the first release's, after a build and a night.
 """
 
 import http.client
@@ -15,13 +17,34 @@ from typing import Any
 from urllib.parse import urlencode
 
 from benchmarks.http import Server, serve
-from benchmarks.measure import Bench, catalogue, fresh, one_night, storage_options
+from benchmarks.measure import (
+    Bench,
+    add_release_option,
+    catalogue,
+    first_build,
+    fresh,
+    one_night,
+    print_row,
+    released,
+    storage_options,
+)
 from tests.installation import Installation
 
 BASELINE = "auth/user/"
 TARGET = 5
 REPEATS = 7
 SUBJECTS = 3  # Sites of each kind, the largest first.
+DIRECTORY_SCREENS = {"panels": "links/panel/{}/", "audit": "links/audit/{}/"}
+# It runs in the first release too, which lacks this module's functions. It prints a session and the directories' ids.
+SIGN_IN_TO_DIRECTORIES = """
+import json
+from django.contrib.auth.models import User
+from django.test import Client
+from directories.models import Directory
+client = Client()
+client.force_login(User.objects.get_or_create(username="benchmark", is_staff=True, is_superuser=True)[0])
+print(json.dumps([client.cookies["sessionid"].value, dict(Directory.objects.values_list("key", "pk"))]))
+"""
 
 
 class Staff:
@@ -71,9 +94,30 @@ def sign_in() -> dict[str, Any]:
     }
 
 
+def largest_sites() -> dict[str, list[tuple[int, str]]]:
+    """Return the ids and keys of each kind's largest sites: one to warm the process, then those that are timed."""
+    import numpy as np
+
+    from links.reports import editions
+
+    build = editions.published()
+    if not build:
+        raise SystemExit("Nothing is published.")
+    sites, size = build.network.sites, build.network.most_pages()
+    kinds = {
+        "customer": ~sites.is_directory,
+        "local directory": sites.is_directory & ~sites.is_national,
+        "national directory": sites.is_national,
+    }
+    found = {}
+    for kind, mask in kinds.items():
+        *timed, warming = np.flatnonzero(mask)[np.argsort(-size[mask], kind="stable")][: SUBJECTS + 1].tolist()
+        found[kind] = [(int(sites.id[row]), sites.key[row]) for row in (warming, *timed)]
+    return found
+
+
 def screens() -> dict[str, list[str]]:
     """Return each screen's paths: one to warm the process, then those that are timed."""
-    import numpy as np
     from django.contrib import admin
 
     from links.graph import ids
@@ -101,22 +145,14 @@ def screens() -> dict[str, list[str]]:
     build = editions.published()
     if not build:
         raise SystemExit("Nothing is published.")
-    sites, url = build.network.sites, build.dictionary.url
-    size = build.network.most_pages()
-    kinds = {
-        "customer": ~sites.is_directory,
-        "local directory": sites.is_directory & ~sites.is_national,
-        "national directory": sites.is_national,
-    }
-    for kind, mask in kinds.items():
-        *timed, warming = sites.id[mask][np.argsort(-size[mask], kind="stable")][: SUBJECTS + 1].tolist()
-        chosen, model_name = [warming, *timed], kind.split()[-1]
+    url = build.dictionary.url
+    for kind, largest in largest_sites().items():
+        chosen, model_name = [site for site, _ in largest], kind.split()[-1]
         summaries = [summary_of(build, site, withdrawn_now(build)) for site in chosen]
         pages = [int(summary.keywords.first_page[summary.keywords.count.argmax()]) for summary in summaries]
         found[f"{kind.capitalize()}'s screen"] = [f"directories/{model_name}/{site}/change/" for site in chosen]
         found[f"{kind.capitalize()}'s history"] = [f"directories/{model_name}/{site}/history/" for site in chosen]
         found[f"Audit of a {kind}"] = [f"links/audit/{site}/" for site in chosen]
-        found[f"Search safety of a {kind}"] = [f"links/safety/{site}/" for site in chosen]
         found[f"Why?, a {kind}'s page"] = [f"links/why/?url={url(page)}" for page in pages]
         if kind != "customer":
             found[f"{kind.capitalize()}'s panels, loaded after"] = [f"links/panel/{site}/" for site in chosen]
@@ -128,6 +164,8 @@ def screens() -> dict[str, list[str]]:
                 f"links/why/?customer={customer}&directory={ids.site_of(page)}"
                 for customer, page in zip(customers, pages, strict=True)
             ]
+        # After the panels, whose first view would otherwise find the summary that this one keeps.
+        found[f"Search safety of a {kind}"] = [f"links/safety/{site}/" for site in chosen]
     return found
 
 
@@ -154,6 +192,28 @@ def save_during_build(bench: Bench, staff: Staff, account: dict[str, Any]) -> st
     )
 
 
+def first_views(benches: list[Bench], largest: dict[str, list[tuple[int, str]]]) -> None:
+    """Time the largest directories' panels and audits, on each installation by turns. The first is today's code.
+
+    Each screen gets new servers, so that it finds nothing that the other screen has left in a cache.
+    """
+    accounts = [json.loads(bench.command("shell", "-v0", "-c", SIGN_IN_TO_DIRECTORIES).output) for bench in benches]
+    print(f"First views of the {SUBJECTS} largest directories of each scope: the median, and the slowest")
+    for screen, path in DIRECTORY_SCREENS.items():
+        with ExitStack() as stack:
+            servers = [stack.enter_context(serve(bench.installation, folder=bench.code.folder)) for bench in benches]
+            admins = [(Staff(server, session), ids) for server, (session, ids) in zip(servers, accounts, strict=True)]
+            for kind in ("local directory", "national directory"):
+                _, *timed = [
+                    [staff.seconds(path.format(ids[key])) for staff, ids in admins] for _, key in largest[kind]
+                ]
+                figures = [(statistics.median(times), max(times)) for times in zip(*timed, strict=True)]
+                for bench, (median, slowest) in zip(benches, figures, strict=True):
+                    ratios = f"today's code is {median / figures[0][0]:.1f} and {slowest / figures[0][1]:.1f} x as fast"
+                    what = f"  A {kind}'s {screen}, {bench.code.name}"
+                    print_row(what, f"{median:.2f} s, {slowest:.2f} s", "" if bench is benches[0] else ratios)
+
+
 def table(staff: Staff, paths_of: dict[str, list[str]]) -> Iterator[str]:
     yield f"{'Screen':<46}{'first ms':>9}{'ratio':>8}{'again ms':>10}{'ratio':>8}"
     for name, (warming, *paths) in paths_of.items():
@@ -175,7 +235,11 @@ def main() -> None:
     parser = storage_options(__doc__)
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--keep", metavar="DATA_DIR", help="use SQLite and LMDB in this folder, and build only once")
+    parser.add_argument("--only-directories", action="store_true", help="stop after the large directories' screens")
+    add_release_option(parser, default=True)
     options = parser.parse_args()
+    if options.keep:
+        options.database, options.store = "sqlite", "lmdb"  # For the release too.
     with ExitStack() as stack:
         bench = Bench(Installation(options.keep), None) if options.keep else stack.enter_context(fresh(options))
         if not (options.keep and (bench.installation.data_dir / "pages.lmdb").exists()):
@@ -187,6 +251,17 @@ def main() -> None:
         if not account["is_built"]:
             print(save_during_build(bench, staff, account), flush=True)
             one_night(bench, options.scale, night=1)  # So that audits have links gained and lost.
+
+        with ExitStack() as comparison:
+            benches = [bench]
+            if options.release:
+                old = comparison.enter_context(fresh(options, comparison.enter_context(released())))
+                first_build(old, options.scale)
+                one_night(old, options.scale, night=1)
+                benches.append(old)
+            first_views(benches, ask(bench, largest_sites))
+        if options.only_directories:
+            return
 
         paths_of = ask(bench, screens)
         customer, question = paths_of["Customer's screen"][0], paths_of["Why?, a customer and a local directory"][0]

@@ -80,10 +80,12 @@ class Result:
 
 
 @contextmanager
-def _running(installation: Installation, arguments: list[Any], port: int, log: Path | None) -> Iterator[Server]:
+def _running(
+    installation: Installation, arguments: list[Any], port: int, log: Path | None, folder: Path = ROOT
+) -> Iterator[Server]:
     with log.open("w+") if log else tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen(
-            [sys.executable, *arguments], env=installation.env, cwd=ROOT, stdout=output, stderr=output, text=True
+            [sys.executable, *arguments], env=installation.env, cwd=folder, stdout=output, stderr=output, text=True
         )
         server = Server(port, process)
         try:
@@ -101,11 +103,13 @@ def _running(installation: Installation, arguments: list[Any], port: int, log: P
             process.wait()
 
 
-def serve(installation: Installation, workers: int = 1, log: Path | None = None) -> AbstractContextManager[Server]:
-    """Run `manage.py serve`, and yield it once it answers."""
+def serve(
+    installation: Installation, workers: int = 1, log: Path | None = None, folder: Path = ROOT
+) -> AbstractContextManager[Server]:
+    """Run `manage.py serve` from the code in `folder`, and yield it once it answers."""
     port = free_port()
-    arguments = [ROOT / "manage.py", "serve", "--bind", f"127.0.0.1:{port}", "--workers", str(workers)]
-    return _running(installation, arguments, port, log)
+    arguments = [folder / "manage.py", "serve", "--bind", f"127.0.0.1:{port}", "--workers", str(workers)]
+    return _running(installation, arguments, port, log, folder)
 
 
 def serve_without_counting(installation: Installation) -> AbstractContextManager[Server]:
