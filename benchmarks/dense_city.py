@@ -93,7 +93,7 @@ def write_city(folder: Path, city: City) -> None:
 
 
 def measure(options: argparse.Namespace, code: Code, files: Path) -> dict[str, Run | OverMemoryLimit]:
-    """Build and verify on a fresh installation. If the build is stopped, there is nothing to verify."""
+    """Build, verify and, with today's code, publish a customer's new name. A command that is stopped ends it."""
     runs: dict[str, Run | OverMemoryLimit] = {}
     with fresh(options, code) as bench:
         bench.command("import_catalog", files)
@@ -102,7 +102,10 @@ def measure(options: argparse.Namespace, code: Code, files: Path) -> dict[str, R
                 runs[command] = bench.command(command, *flags, memory_limit=options.memory_limit * 1e9)
             except OverMemoryLimit as stopped:
                 runs[command] = stopped
-                break
+                return runs
+        if code == TODAY:
+            bench.module("benchmarks.edits", "rename", "0")
+            runs["build_links after one edit"] = bench.command("build_links", "--json")
     return runs
 
 

@@ -48,8 +48,8 @@ def _listings_of_scope(network: Network, contenders: Contenders, meetings: Ints,
     """Return the rows of reach in which directories of one scope list these meetings' services, by service."""
     is_wanted = np.zeros(len(contenders.listed), bool)
     is_wanted[contenders.inbound.reach[meetings]] = True
-    reach = network.reach_of(distinct(contenders.listed.service[is_wanted]))
-    return reach.take(reach.links_in & (network.sites.is_national[reach.directory] == national))
+    reach = network.reach_of(distinct(contenders.listed.service[is_wanted]), network.sites.is_national == national)
+    return reach.take(reach.links_in)
 
 
 def _place_first(codes: Ints) -> Ints:

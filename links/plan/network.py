@@ -77,10 +77,10 @@ class Network(ActiveCatalogue):
         _, rows = unpair(self._listed_by_directory[found])
         return self.reach.take(rows)
 
-    def reach_of(self, services: Ints) -> Reach:
-        """Return the rows of reach of these ascending services."""
+    def reach_of(self, services: Ints, directories: Flags | None = None) -> Reach:
+        """Return the rows of reach of these ascending services, with every directory or those flagged per site."""
         _, rows = matches(self.reach.service, services)
-        return self.reach.take(rows)
+        return self.reach.take(rows if directories is None else rows[directories[self.reach.directory[rows]]])
 
     def has_target(self, source: Ints, target: Ints, locality: Ints) -> Flags:
         """Tell whether each link between two sites has anywhere to lead. A listing's shown branch needs a web page."""
