@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 
 import psutil
@@ -21,7 +22,7 @@ class Cluster:
 
     def _start(self, *arguments, **variables):
         on_loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        scratch = str(self.installation.data_dir)
+        scratch = self.scratch.name
         env = {**self.installation.env, "PYTHONPATH": str(ROOT), "DASK_TEMPORARY_DIRECTORY": scratch, **variables}
         command = [sys.executable, "-m", "dask", *arguments, *on_loopback]
         # What it prints goes to pytest, which shows it when a test fails.
@@ -38,6 +39,7 @@ class Cluster:
         return self
 
     def __enter__(self):
+        self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.scheduler = self._start("scheduler", "--port", str(self.port))
         return self
 
@@ -48,3 +50,4 @@ class Cluster:
                     with suppress(psutil.NoSuchProcess):
                         member.kill()
             process.wait()
+        self.scratch.cleanup()
