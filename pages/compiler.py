@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+import markupsafe
 from jinja2 import Environment, FileSystemLoader, meta, nodes
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.utils import missing
@@ -25,6 +26,9 @@ from markupsafe import Markup, escape
 from common.caches import BoundedCache
 
 _KEY_BYTES = 250  # About what a cache's entry takes beside its content.
+
+# What `escape` does to a string, without the cost of a `Markup` object. It is private, so a later release may lack it.
+escaped_text: Callable[[str], str] = getattr(markupsafe, "_escape_inner", escape)
 
 Renderer = Callable[[dict[str, Any]], bytes]  # From a template's context to its HTML, in UTF-8.
 
@@ -83,7 +87,7 @@ class _DirectCode(CodeGenerator):
             if part.filter.name == "kept":
                 read = meta.find_undeclared_variables(nodes.Template(part.body, environment=self.environment))
                 part.filter.args = [nodes.Name(name, "load") for name in sorted(read)]
-        self.writeline(f"from {__name__} import escaped, keep")
+        self.writeline(f"from {__name__} import escaped, escaped_text, keep")
         super().visit_Template(node, frame)
 
     def visit_Getattr(self, node: nodes.Getattr, frame: Frame) -> None:
@@ -110,9 +114,9 @@ class _DirectCode(CodeGenerator):
         if values:
             self.write(f"{form.encode()!r} % (")
             for value in values:
-                self.write("escaped(")
+                self.write("(escaped_text(value) if type(value := ")
                 self.visit(value, frame)
-                self.write("), ")
+                self.write(") is str else escaped(value)).encode(), ")
             self.write(")")
         else:
             self.write(repr((form % ()).encode()))
@@ -140,14 +144,9 @@ class _DirectCode(CodeGenerator):
         return self.simple_write(html, frame, node)
 
 
-def escaped(value: object) -> bytes:
-    """Escape a value for HTML, and encode it. Most need no change, and skip the cost of a new `Markup` object."""
-    if type(value) is str:
-        if not ("&" in value or "<" in value or ">" in value or '"' in value or "'" in value):
-            return value.encode()
-    elif type(value) is Markup:
-        return value.encode()
-    return escape(value).encode()
+def escaped(value: object) -> str:
+    """Escape a value that is no plain string. HTML is passed on with no copy."""
+    return value if type(value) is Markup else escape(value)
 
 
 def keep(parts: object, key: Hashable, html: bytes) -> bytes:

@@ -88,7 +88,10 @@ def page_context(
         site = branches[0].site
     links = links_on(edition, site, page, origin)
     heading, description = _wording(site, keyword, locality, is_list, is_chain)
-    trail = trail_to(site, keyword, locality)
+    hrefs, urls = [], []
+    for name, path in trail_to(site, keyword, locality):
+        hrefs.append((name, page_href(site, path)))
+        urls.append((name, page_url(site, path)))
     context: dict[str, Any] = {
         "site": site,
         "keyword": keyword,
@@ -102,8 +105,8 @@ def page_context(
         "branch_count": branch_count,
         "is_chain": is_chain,
         "has_branch_cards": is_chain or _has_more_than_an_address(site),
-        "breadcrumbs": [(name, page_href(site, path)) for name, path in trail],
-        "canonical": page_url(site, page_path(keyword, locality)) + list_parts.query_of(part),
+        "breadcrumbs": hrefs,
+        "canonical": urls[-1][1] + list_parts.query_of(part),
         "noindex": page.noindex,
         "kept_parts": edition.kept_parts,  # For `pages.compiler` alone.
     }
@@ -132,8 +135,7 @@ def page_context(
     if site.is_directory:
         context |= directory.additions(edition, site, page, keyword, locality)
     others = structured_data.other_branches(site, branches) if is_chain else []
-    breadcrumbs = [(name, page_url(site, path)) for name, path in trail]
-    context["json_ld"] = structured_data.document(subject, breadcrumbs, others)
+    context["json_ld"] = structured_data.document(subject, urls, others)
     return template, context
 
 

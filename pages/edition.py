@@ -57,6 +57,7 @@ class Edition:
         # HTML that many pages share, such as a branch's card. See `pages.compiler`.
         self.kept_parts: BoundedCache[bytes] = BoundedCache(MOST_KEPT_PART_BYTES)
         self.content: ContentReader = self.dictionary.content
+        self._last_located: tuple[tuple[str, str] | None, Location | None] = None, None
 
     def remember(self, name: Hashable, work_out: Callable[[], Value]) -> Value:
         """Call `work_out` once per edition and name. Its result must follow from the edition alone."""
@@ -70,7 +71,12 @@ class Edition:
 
     def locate(self, host: str, path: str) -> Location | None:
         """Return the site that has a request's host and whole path, and the path inside it."""
-        return locate(self.dictionary, host, path, self.withdrawn.aliases)
+        # The views that answer one request each ask in turn, so the last answer is kept.
+        address, location = self._last_located
+        if address != (host, path):
+            location = locate(self.dictionary, host, path, self.withdrawn.aliases)
+            self._last_located = (host, path), location
+        return location
 
     def is_gone(self, site: PublishedSite) -> bool:
         """Tell whether a site is a customer that has quit, or that has closed every branch that the build knows."""

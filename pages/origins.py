@@ -39,7 +39,8 @@ def origin_named(header: str) -> Origin:
 def sole_url(query: str) -> str | None:
     """Return the `url` of a query string that is in ASCII and has no other parameter, as most have. Else None."""
     if query.startswith("url=") and "&" not in query and query.isascii():
-        return unquote_plus(query.removeprefix("url="))
+        # `unquote_plus` is slow at each escape, and most addresses have only these two.
+        return unquote_plus(query.removeprefix("url=").replace("%3A", ":").replace("%2F", "/"))
     return None
 
 

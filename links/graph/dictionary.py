@@ -352,10 +352,8 @@ class Dictionary:
 
     def targets(self, pages: Iterable[int]) -> list[Target]:
         """Return the site, keyword and locality of each page that a page links to."""
-        return [
-            (self.sites[site], self.keywords[keyword], self.localities.get(locality))
-            for site, keyword, locality in map(ids.unpack, pages)
-        ]
+        sites, keywords, locality_of = self.sites, self.keywords, self.localities.get
+        return [(sites[site], keywords[keyword], locality_of(place)) for site, keyword, place in map(ids.unpack, pages)]
 
     def path(self, page: int) -> str:
         """Return a page's canonical path, such as `/plumber/austin-tx/`."""

@@ -88,7 +88,7 @@ class EmbeddedStore(PageStore):
     def _transaction(self, write: bool = False, buffers: bool = False) -> Iterator[Any]:
         """With `buffers`, records are not copied, and can be read only until the transaction ends."""
         try:
-            with self._environment().begin(write=write, buffers=buffers) as transaction:
+            with self._environment().begin(write=write, buffers=buffers) as transaction:  # type: ignore[call-overload]
                 yield transaction
         except (lmdb.Error, OSError) as error:
             raise StoreUnavailable(f"The page store {self.path} cannot be used: {error}") from error

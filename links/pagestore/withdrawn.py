@@ -115,7 +115,9 @@ class Withdrawn:
             # A chain's list has thousands of links, and only their localities differ.
             lost, mask = self.lost_localities(source >> shift), ids.PART_MASK
             return tuple([target for target in targets if target & mask not in lost])
-        return tuple(target for target in targets if not self.has_link(source, target))
+        if source >> shift in sites:
+            return tuple(target for target in targets if not self.has_link(source, target))
+        return tuple(target for target in targets if target >> shift not in sites or not self.has_link(source, target))
 
     def lost_localities(self, customer: int) -> set[int]:
         """Return the localities whose pages are withdrawn from a customer that still has others."""
