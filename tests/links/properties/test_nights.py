@@ -16,7 +16,7 @@ from links.database.backends import backend_for
 from links.database.graph import StoredSites
 from links.graph import ids
 from links.graph.entries import Entries
-from links.models import ContentRecord
+from links.models import ContentRecord, Pointer
 from links.nightly import passes, workload
 from links.nightly.build import BuildOptions
 from links.nightly.monitor import Monitor
@@ -106,6 +106,7 @@ class Nights:
         page_store().clear()
         backend_for().empty(list(apps.get_app_config("links").get_models()))
         self.shares, self.planned = [], []
+        self.expected = {}  # By build: each page's targets.
         monkeypatch.setattr("links.nightly.build.take_snapshot", lambda content: self.snapshot)
         monkeypatch.setattr(workload, "shares_of", self._noting_shares)
         monkeypatch.setattr(passes, "plan_pages", self._noting_pages)
@@ -132,11 +133,17 @@ class Nights:
         reported = [(entry["directory"], entry["site"]) for entry in build.whole_report()["left_out"]]
         assert sorted(reported) == sorted(left_out_by(whole))
 
+        self.expected[build.pk] = targets_by_page(expected)
+        self._check_store(build.pk)
+        if previous := Pointer.load().previous_id:
+            self._check_store(previous)
+        return build
+
+    def _check_store(self, build):
         in_store = page_store().all_pages()
         records = zip(in_store.tolist(), page_store().get_pages(in_store), strict=True)
-        served = {page: values.targets_at(record, build.pk) for page, record in records}
-        assert {page: list(to) for page, to in served.items() if to is not None} == targets_by_page(expected)
-        return build
+        served = {page: values.targets_at(record, build) for page, record in records}
+        assert {page: list(to) for page, to in served.items() if to is not None} == self.expected[build]
 
     def share_of_site_planned(self, key):
         sites = self.snapshot.sites
@@ -203,6 +210,32 @@ def test_a_keyword_or_locality_that_moves_in_a_sites_order_takes_its_links_along
     rows = list(getattr(catalogue, table))
     rows[7] = replace(rows[7], **edit)
     assert nights.build(replace(catalogue, **{table: tuple(rows)})).links_removed
+
+
+@pytest.mark.parametrize("along", ["keywords", "localities"])
+def test_a_new_page_reaches_the_furthest_page_that_links_to_it(monkeypatch, along):
+    """The last page of a line has neighbours on one side only, so its links reach furthest."""
+    line = [f"{along[0]}{number:02}" for number in range(30)]  # They tie on all else, and so are ordered by key.
+    monkeypatch.setitem(KEYS, PlainKeyword if along == "keywords" else PlainLocality, line)
+    gap = line[-13]  # Twelve steps from the last, which has 14 slots less one customer and its ring link.
+
+    def customer(key, some):
+        keywords, localities = (some, ["t0"]) if along == "keywords" else (["k0"], some)
+        return PlainCustomer(
+            key, (PlainBranch("b2", localities=frozenset(localities)),), frozenset(), frozenset(keywords)
+        )
+
+    keywords, localities = (line, ["t0"]) if along == "keywords" else (["k0"], line)
+    catalogue = PlainCatalogue(
+        localities=tuple(map(PlainLocality, localities)),
+        keywords=tuple(map(PlainKeyword, keywords)),
+        customers=(customer("s0", set(line) - {gap}),),
+        directories=(PlainDirectory("s18", national=True),),
+    )
+    nights = Nights(monkeypatch)
+    nights.build(catalogue)
+    nights.build(replace(catalogue, customers=(*catalogue.customers, customer("s1", [gap]))))
+    assert any(share.touched is not None for share in nights.shares)
 
 
 def test_a_site_too_large_for_one_pass_is_split_by_keyword(monkeypatch, catalogue):
