@@ -176,11 +176,11 @@ def with_a_newcomer(catalogue):
 
 @pytest.fixture
 def catalogue():
-    """One national directory with 20 customers, each with 30 pages."""
+    """One national directory with 20 customers, each with 30 pages. None is in the town of the newcomer."""
     draw, sparse = random.Random(0), sparse_catalogue(0)
     customers = []
     for key in CUSTOMERS[:20]:
-        branch = PlainBranch("b2", localities=frozenset(draw.sample(LOCALITIES, 6)))
+        branch = PlainBranch("b2", localities=frozenset(draw.sample(LOCALITIES[8:], 6)))
         customers.append(PlainCustomer(key, (branch,), frozenset(), frozenset(draw.sample(KEYWORDS, 5))))
     keywords = tuple(replace(keyword, national=False) for keyword in sparse.keywords)
     return replace(sparse, customers=tuple(customers), keywords=keywords, directories=sparse.directories[:1])
@@ -215,7 +215,7 @@ def test_a_keyword_or_locality_that_moves_in_a_sites_order_takes_its_links_along
 @pytest.mark.parametrize("along", ["keywords", "localities"])
 def test_a_new_page_reaches_the_furthest_page_that_links_to_it(monkeypatch, along):
     """The last page of a line has neighbours on one side only, so its links reach furthest."""
-    line = [f"{along[0]}{number:02}" for number in range(30)]  # They tie on all else, and so are ordered by key.
+    line = [f"{along[0]}{number:02}" for number in range(60)]  # They tie on all else, and so are ordered by key.
     monkeypatch.setitem(KEYS, PlainKeyword if along == "keywords" else PlainLocality, line)
     gap = line[-13]  # Twelve steps from the last, which has 14 slots less one customer and its ring link.
 
@@ -236,6 +236,15 @@ def test_a_new_page_reaches_the_furthest_page_that_links_to_it(monkeypatch, alon
     nights.build(catalogue)
     nights.build(replace(catalogue, customers=(*catalogue.customers, customer("s1", [gap]))))
     assert any(share.touched is not None for share in nights.shares)
+
+
+def test_an_unlisted_customer_links_to_the_page_that_a_newcomer_gives_a_directory(monkeypatch, catalogue):
+    *others, newcomer = with_a_newcomer(catalogue).customers
+    unlisted = replace(newcomer, key=CUSTOMERS[-2], opt_outs=frozenset([("inbound", None)]))
+    nights = Nights(monkeypatch)
+    nights.build(replace(catalogue, customers=(*others, unlisted)))
+    build = nights.build(replace(catalogue, customers=(*others, unlisted, newcomer)))
+    assert build.pages_added == 2  # The newcomer's and the directory's.
 
 
 def test_a_site_too_large_for_one_pass_is_split_by_keyword(monkeypatch, catalogue):
