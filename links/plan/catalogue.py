@@ -102,6 +102,6 @@ def _order_by(*columns: np.ndarray) -> Ints:
 
 def _index_of(table: Sites | Branches | Keywords | Localities, row_ids: Ints) -> Ints:
     """Return the index in the table of each row id, or -1 where the table lacks it."""
-    # Counting from 1 leaves 0 for the ids that the table lacks. Ids above its highest read the appended 0.
+    # Counting from 1 leaves 0 for the ids that the table lacks. Clipping takes any other id to the 0 at either end.
     one_based = np.append(by_id(table.id, np.arange(1, len(table) + 1)), 0)
-    return one_based[np.minimum(row_ids, len(one_based) - 1)] - 1
+    return one_based.take(row_ids, mode="clip") - 1

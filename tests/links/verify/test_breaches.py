@@ -401,8 +401,9 @@ def test_rows_a_page_of_an_unknown_site(network, caught):
     assert "(site 700000, " in caught("rows", "no known site").out
 
 
-def test_l5_a_link_of_an_unknown_site(network, caught):
-    set_links(ids.pack(700_000, 1, 1), [network.page(network.acme)])
+@pytest.mark.parametrize("site", [700_000, -700_000])
+def test_l5_a_link_of_an_unknown_site(network, caught, site):
+    set_links(ids.pack(site, 1, 1), [network.page(network.acme)])
     caught("L5", "starts from a page that does not exist")
 
 
