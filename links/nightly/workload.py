@@ -1,5 +1,6 @@
 """What a build must plan, and what its passes add up to. A preview works both out in the same way."""
 
+import zlib
 from dataclasses import asdict, dataclass
 from typing import Self
 
@@ -48,9 +49,9 @@ class Workload:
             sites, in_part, touched = _sites_to_repair(state), NOTHING, NOTHING
         else:
             sites = state.differences(published_state)
-            same_of_their_own = sites[~among(sites, state.differences(published_state, "own"))]
+            only_in_services = sites[~among(sites, state.differences(published_state, "own"))]
             changed = state.differences(published_state, "services")
-            in_part, touched = _touched_pages(network, lists, base, same_of_their_own, changed)
+            in_part, touched = _touched_pages(network, lists, base, only_in_services, changed)
         whole = sites[~among(sites, in_part)]
         shares = shares_of(network, whole, published_state.most_links_of(whole))
         shares += shares_of(network, in_part, published_state.most_links_of(in_part), touched)
@@ -97,22 +98,29 @@ def _site_state(job: BuildJob, snapshot_digest: str) -> SiteState:
 
 
 def _touched_pages(network: Network, lists: FullLists, base: Build, sites: Ints, changed: Ints) -> tuple[Ints, Ints]:
-    """Choose the directories among these active sites that need not be planned whole, and find their touched pages.
+    """Choose the directories among `sites` that need not be planned whole, and find their touched pages.
 
-    `changed` has the ids of the sites whose services differ from those of `base`. All ids are ascending.
+    `changed` has every site whose services differ from those of `base`, and `sites` the active ones that differ in
+    nothing else. All are ascending ids.
     """
     directories = sites[network.sites.is_directory[network.site_index(sites)]]
-    if not len(directories):
+    if not len(directories) or not (saved := _saved_by(base)):
         return NOTHING, NOTHING
-    before = Snapshot.unpack(base.snapshot)
-    records = dict(stored_content(before.full_lists.record))
-    if not records:  # The record is damaged. This build writes its own.
-        return NOTHING, NOTHING
-    [record] = records.values()
-    old, new = Footprint(FullLists.from_record(record), changed), Footprint(lists, changed)
+    before, lists_before = saved
+    old, new = Footprint(lists_before, changed), Footprint(lists, changed)
 
     to_plan = np.maximum(old.count_on(directories), new.count_on(directories)) * PLANNED_PER_TOUCHED
     directories = directories[to_plan < network.most_pages()[network.site_index(directories)]]
     touched = distinct(old.pages_on(directories), new.pages_on(directories))
     directories = directories[~among(directories, sites_with_altered_subjects(touched, before, network.snapshot))]
     return directories, touched[among(ids.site_of(touched), directories)]
+
+
+def _saved_by(build: Build) -> tuple[Snapshot, FullLists] | None:
+    """Read a build's snapshot and full lists, or return None if either is damaged, which must not stop the next."""
+    try:
+        snapshot = Snapshot.unpack(build.snapshot)
+    except zlib.error:
+        return None
+    records = [record for _, record in stored_content(snapshot.full_lists.record)]
+    return (snapshot, FullLists.from_record(records[0])) if records else None

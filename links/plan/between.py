@@ -204,29 +204,35 @@ def _listed_under(network: Network, keywords: Ints) -> Reach:
     return reach.take(reach.links_in)
 
 
-def other_directories(network: Network, codes: Ints, slots: Slots) -> Candidates:
-    """Rank the other directories that have the keyword, for each directory page that still has room (L5, L6)."""
-    pages = slots.unfilled()
-    pages = pages[network.sites.is_directory[ids.site_of(codes[pages])]]
-    if not len(pages):
-        return Candidates(NOTHING, NOTHING, NOTHING)
-    source = codes[pages]
-    others = directory_pages(network, _listed_under(network, ids.keyword_of(source)))
+def other_directories(network: Network, codes: Ints, slots: Slots) -> Iterator[Candidates]:
+    """Rank the other directories that have the keyword, for each directory page that still has room (L5, L6).
+
+    Every small directory is a candidate for every other, so this yields the candidates of some pages at a time.
+    """
+    unfilled = slots.unfilled()
+    unfilled = unfilled[network.sites.is_directory[ids.site_of(codes[unfilled])]]
+    if not len(unfilled):
+        return
+    wanted = ids.keyword_of(codes[unfilled])
+    others = directory_pages(network, _listed_under(network, wanted))
 
     # A run of `others` is one directory's pages for one keyword. Pair each page with every run of its keyword.
     starts, counts = runs(_keyword_list(others))
+    by_keyword = np.argsort(ids.keyword_of(others[starts]), kind="stable")
+    starts, counts = starts[by_keyword], counts[by_keyword]
     run_keyword = ids.keyword_of(others[starts])
-    by_keyword = np.argsort(run_keyword, kind="stable")
-    mine, theirs = matches(run_keyword[by_keyword], ids.keyword_of(source))
-    pages, source = pages[mine], source[mine]
-    first, count = starts[by_keyword[theirs]], counts[by_keyword[theirs]]
+    for batch in batches(np.bincount(run_keyword)[wanted], MEETINGS_AT_ONCE):
+        mine, run = matches(run_keyword, wanted[batch])
+        pages, first, last = unfilled[batch][mine], starts[run], starts[run] + counts[run] - 1
+        source = codes[pages]
 
-    # The page for the same locality if there is one, else the next along the curve that orders places.
-    site, keyword, locality = ids.site_of(others[first]), ids.keyword_of(source), ids.locality_of(source)
-    target = others[np.minimum(np.searchsorted(others, ids.pack(site, keyword, locality)), first + count - 1)]
+        # The page for the same locality if there is one, else the next along the curve that orders places.
+        site, keyword, locality = ids.site_of(others[first]), ids.keyword_of(source), ids.locality_of(source)
+        target = others[np.minimum(np.searchsorted(others, ids.pack(site, keyword, locality)), last)]
 
-    # L4: a page links to another site once at most.
-    linked = (ids.site_of(slots.target[pages]) == network.sites.id[site][:, None]).any(axis=1)
-    keep = ~linked & (site != ids.site_of(source)) & network.rules.allow(ids.site_of(source), site, keyword, locality)
-    precedence = _favouring(ids.locality_of(target) == locality, rendezvous(network, source, site))
-    return Candidates.ranked(pages[keep], network.page_ids(target[keep]), precedence[keep])
+        # L4: a page links to another site once at most.
+        linked = (ids.site_of(slots.target[pages]) == network.sites.id[site][:, None]).any(axis=1)
+        is_allowed = network.rules.allow(ids.site_of(source), site, keyword, locality)
+        keep = ~linked & (site != ids.site_of(source)) & is_allowed
+        precedence = _favouring(ids.locality_of(target) == locality, rendezvous(network, source, site))
+        yield Candidates.ranked(pages[keep], network.page_ids(target[keep]), precedence[keep])

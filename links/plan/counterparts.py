@@ -3,6 +3,9 @@
 In a dense city every local directory shares every customer with every national one, so listing each such triple would
 take gigabytes. Instead a page ranks the directories that have the same page, and tries them in that order. The first
 one nearly always shares a customer.
+
+Here `meetings` holds indexes into `Contenders.inbound`, all on directories of one scope, and `theirs` the rows of reach
+in which directories of the other scope list the same services.
 """
 
 import numpy as np
@@ -29,6 +32,7 @@ def counterparts(network: Network, codes: Ints, contenders: Contenders) -> Candi
         theirs = _listings_of_scope(network, contenders, meetings, not national)
         their_pages = np.sort(_place_first(directory_pages(network, theirs)))
 
+        # A page's candidates are the stretch of `their_pages` that has its keyword and locality.
         pages = distinct(contenders.page[meetings])
         lowest = _place_first(codes[pages] & ids.SITE_SPAN)
         first = np.searchsorted(their_pages, lowest)
@@ -72,7 +76,7 @@ def _choose(
 
 
 def _is_shared(network: Network, contenders: Contenders, meetings: Ints, theirs: Reach, other: Ints) -> Flags:
-    """Tell for each meeting whether the directory beside it in `other` lists its customer there, and may be linked."""
+    """Tell for each meeting whether its directory in `other` also lists its customer there, and may be linked."""
     listed, mine = contenders.listed, contenders.inbound.reach[meetings]
     row, is_shared = find(pair(theirs.service, theirs.directory), pair(listed.service[mine], other))
 

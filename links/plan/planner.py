@@ -100,7 +100,8 @@ def fill_slots(pages: SitePages, codes: Ints, contenders: Contenders, slots: Slo
     inside.add_related()
     inside.add_unrelated()
     slots.add_ranked(directories.after(DIRECTORIES_FIRST), Reason.DIRECTORY)
-    slots.add_ranked(between.other_directories(network, codes, slots), Reason.OTHER_DIRECTORY)
+    for others in between.other_directories(network, codes, slots):
+        slots.add_ranked(others, Reason.OTHER_DIRECTORY)
 
 
 def _reserved_and_left_out(network: Network, contenders: Contenders, slots: Slots) -> tuple[Ints, Ints]:

@@ -24,7 +24,7 @@ class Share:
 
     sites: Ints  # Ascending row ids.
     keywords: range = ids.ALL_KEYWORDS  # Row ids. A home counts as keyword 0.
-    touched: Ints | None = None  # If given, pages that are not among these or beside them are known to be unchanged.
+    touched: Ints | None = None  # Ascending page ids. If given, only these and the pages beside them can differ.
 
     def has(self, pages: Ints) -> Flags:
         """Tell which of these pages of the share's sites have one of its keywords."""
@@ -67,7 +67,8 @@ def _work(pages: Ints, meetings: Ints, touched: Ints | None, per_page: int) -> I
     whole = pages * per_page + meetings * WORK_PER_MEETING
     if touched is None:
         return whole
-    # Most meetings are then on pages that are not planned, and are dropped as soon as they are found.
+    # Most meetings are then on pages that are not planned, and are dropped as soon as they are found. In a dense city
+    # all may be kept, so such a pass can take four times the memory that its work suggests.
     return np.minimum(whole, touched * PLANNED_PER_TOUCHED * per_page + meetings // 2)
 
 

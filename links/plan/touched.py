@@ -10,10 +10,11 @@ from typing import Self
 
 import numpy as np
 
-from links.arrays import Columns, Flags, Ints, among, among_sorted, distinct, find, matches
+from links.arrays import Columns, Flags, Ints, among, among_sorted, batches, distinct, find, matches
 from links.graph import ids
 from links.graph.full_lists import AreaIndex, FullLists
 from links.graph.snapshot import Keywords, Localities, Snapshot
+from links.plan.between import MEETINGS_AT_ONCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +46,24 @@ class Footprint:
 
     def count_on(self, directory_ids: Ints) -> Ints:
         """Count the customers' pages on each of these ascending directories, a shared page once for each customer."""
-        area = self._directories.area
-        pages = self._keywords.count_for(area) * self._localities.count_for(area)
+        pages = self._count_pages(self._directories.area)
         directory, found = find(directory_ids, self._directories.row_id)
         return np.bincount(directory[found], pages[found], len(directory_ids)).astype(np.int64)
 
     def pages_on(self, directory_ids: Ints) -> Ints:
-        """Return the ids of the customers' pages on these ascending directories, in any order and with repeats."""
+        """Return the ids of the customers' pages on these ascending directories, in order."""
         listed = self._directories.take(among_sorted(self._directories.row_id, directory_ids))
+        # In a dense city many customers share each page. Taken by directory, each batch drops its own repeats.
+        listed = listed.take(np.argsort(listed.row_id))
+        some_rows = batches(self._count_pages(listed.area), MEETINGS_AT_ONCE)
+        return distinct(*(distinct(self._pages_of(listed.take(rows))) for rows in some_rows))
+
+    def _count_pages(self, area: Ints) -> Ints:
+        """Count the pages that each area has on a directory: each of its keywords in each of its localities."""
+        return self._keywords.count_for(area) * self._localities.count_for(area)
+
+    def _pages_of(self, listed: _UnderAreas) -> Ints:
+        """Return the ids of those pages for these pairs of an area and a directory, with repeats."""
         row, keyword = matches(self._keywords.area, listed.area)
         first_pages = ids.pack(listed.row_id[row], self._keywords.row_id[keyword], 0)
         row, locality = matches(self._localities.area, listed.area[row])

@@ -16,17 +16,17 @@ from links.database.backends import backend_for
 from links.database.graph import StoredSites
 from links.graph import ids
 from links.graph.entries import Entries
-from links.models import ContentRecord, Pointer
+from links.models import Build, ContentRecord, Pointer
 from links.nightly import passes, workload
 from links.nightly.build import BuildOptions
 from links.nightly.monitor import Monitor
 from links.nightly.operations import build_links, rollback_links
 from links.nightly.runner import Runner
 from links.pagestore import page_store, values
-from links.plan import between, planner, shares
+from links.plan import between, counterparts, planner, shares, touched
 from links.plan.digests import Faces
 from links.plan.network import Network
-from tests.links.properties.bridge import left_out_by, snapshot_of, targets_by_page
+from tests.links.properties.bridge import left_out_by, planned, snapshot_of, targets_by_page
 from tests.links.properties.catalogues import (
     KEYS,
     SEEDS,
@@ -52,7 +52,8 @@ ONE_PROCESS = Runner(Monitor(), 1)
 def larger_catalogues(monkeypatch):
     for kind, keys in ((PlainLocality, LOCALITIES), (PlainKeyword, KEYWORDS), (PlainCustomer, CUSTOMERS)):
         monkeypatch.setitem(KEYS, kind, keys)
-    monkeypatch.setattr(between, "MEETINGS_AT_ONCE", 100)
+    for module in (between, counterparts, touched):
+        monkeypatch.setattr(module, "MEETINGS_AT_ONCE", 100)
     yield
     page_store().close()
 
@@ -193,10 +194,11 @@ def test_one_new_customer_plans_a_small_part_of_its_directory(monkeypatch, catal
     assert 0 < nights.share_of_site_planned("s18") < 0.15
 
 
-def test_a_directory_is_planned_whole_if_the_last_builds_full_lists_are_damaged(monkeypatch, catalogue):
+@pytest.mark.parametrize(("model", "column"), [(ContentRecord, "content"), (Build, "snapshot")])
+def test_a_directory_is_planned_whole_if_what_the_last_build_saved_is_damaged(monkeypatch, catalogue, model, column):
     nights = Nights(monkeypatch)
     nights.build(catalogue)
-    ContentRecord.objects.update(content=b"spoiled")
+    model.objects.update(**{column: b"spoiled"})
     nights.build(with_a_newcomer(catalogue))
     assert nights.share_of_site_planned("s18") == 1
 
@@ -278,3 +280,20 @@ def test_passes_shrink_where_many_compete_for_each_page(monkeypatch):
         return len(shares.shares_of(network, customers, np.zeros(len(customers), np.int64)))
 
     assert (customers_passes(1), customers_passes(35)) == (1, 6)
+
+
+def test_small_directories_get_the_same_links_to_each_other_in_batches(monkeypatch):
+    catalogue = PlainCatalogue(
+        localities=(PlainLocality("t0"),),
+        keywords=(PlainKeyword("k0"), PlainKeyword("k1", "b")),
+        customers=(PlainCustomer("s0", categories=frozenset("ab")),),
+        directories=tuple(
+            PlainDirectory(key, categories=frozenset("ab"[: 1 + number % 2]))
+            for number, key in enumerate(KEYS[PlainDirectory])
+        ),
+    )
+    monkeypatch.setattr(between, "MEETINGS_AT_ONCE", 1000)
+    at_once, _ = planned(catalogue)
+    monkeypatch.setattr(between, "MEETINGS_AT_ONCE", 30)
+    assert planned(catalogue)[0] == at_once
+    assert max(map(len, at_once.values())) == 13  # The customer, the ring and the 11 other directories.
