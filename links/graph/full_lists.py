@@ -3,6 +3,16 @@
 A build publishes this as one content record. It holds no list: there are tens of millions of entries, and they are a
 product of three small tables. A page lists the customers whose *area* (`links.plan.areas`) is under its directory, its
 keyword and its locality alike. Rules as code follow no such pattern, so each entry that they refuse has a bit set.
+That costs the build one more round of asking the rules.
+
+A server reads the record when it first needs it. A page with fewer than six customers needs none, since its links are
+then the whole list. Three other sources of the lists would be worse:
+
+- Each server could apply P1 to P4 to the snapshot. But rules as code run only in the build: a server may lack their
+  files, and after an edit or a rollback it would ask the wrong ones. It would also plan for seconds at every flip.
+- The snapshot could hold these tables. But every server parses all of it, as JSON, before it answers at all.
+- Each page's record could hold its list. But that would need rows for a refill and a rollback, and one new customer
+  would rewrite every list that it joins.
 """
 
 import io

@@ -2,6 +2,9 @@
 
 The result is the document that `publish_withdrawn` would write. Should the store's have been out of date already, the
 keeper finds that at its next look.
+
+An edit that cannot alter the set leaves it alone. One of up to FEW_SITES sites amends it with a compare-and-set, so
+that two writers lose nothing. Any other writes the whole set.
 """
 
 import logging

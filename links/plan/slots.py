@@ -14,7 +14,10 @@ PRECEDENCE_BITS = 40
 
 
 class Reason(IntEnum):
-    """The ground on which the planner offers a target for a slot."""
+    """The ground on which the planner offers a target for a slot.
+
+    A new kind of link needs a member here, and its words for "Why?" in `links/reports/explain/pages.py`.
+    """
 
     PINNED = auto()  # A customer that staff pinned on this directory.
     RESERVED_PAGE = auto()  # L9: a customer whose reserved page this is.
