@@ -16,7 +16,7 @@ from links.pagestore import page_store
 from links.pagestore.base import POINTER
 from links.plan import shares
 from links.reports import editions
-from links.reports.audit import rows, served
+from links.reports.audit import report, rows, served
 from links.reports.audit.measures import page_rank
 from links.reports.audit.report import audit_of, measure_pages
 from links.reports.audit.stored import SitePages
@@ -48,8 +48,9 @@ def figures_of(audit):
 
 
 def fresh_figures(*sites):
+    """Audit these sites again. All else that the process keeps of the build stays."""
     build = editions.published()
-    build.caches.clear()
+    build.caches.pop(report._audit.__wrapped__, None)
     return [figures_of(audit_of(build, site.pk)) for site in sites]
 
 
@@ -88,7 +89,7 @@ def test_a_build_that_is_not_published_changes_no_audit(cast, build, monkeypatch
     sites = cast.local, cast.national, cast.acme
     monkeypatch.setattr(shares, "WORK_PER_PASS", 1)  # So a site's keywords are written apart.
     build()
-    LocalityFactory(name="Kyle", latitude=30.2, longitude=-97.8)
+    CustomerFactory(categories=["roofing"])
     build()
     published = fresh_figures(*sites)
 

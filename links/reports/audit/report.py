@@ -126,8 +126,8 @@ def _changes(own: BuiltAndServed[SitePages], inbound: BuiltAndServed[LinkRows], 
     site, altered = own.built.site, distinct(own.altered, inbound.altered)
     rewritten = written_after(build.previous, np.concatenate([own.built.pages, inbound.built.source]))
     same_in_both_builds = _shown_from(altered[~among_sorted(altered, rewritten)], own.built, inbound.built)
-    replaced = [replaced_links(build.previous, Q(source__range=id_range(site))), _replaced_inbound(own.built, build)]
-    then = shown(LinkRows.join([same_in_both_builds, *replaced]))
+    replaced_own = replaced_links(build.previous, Q(source__range=id_range(site)))
+    then = shown(LinkRows.join([same_in_both_builds, replaced_own, _replaced_inbound(build, site, inbound.built)]))
     return _differences(site, _shown_from(distinct(rewritten, altered), own.served, inbound.served), then)
 
 
@@ -145,24 +145,26 @@ def _differences(site: int, now: LinkRows, then: LinkRows) -> LinkChanges:
     return changes.take(~in_both)
 
 
-def _replaced_inbound(own: SitePages, build: Published) -> LinkRows:
+def _replaced_inbound(build: Published, site_id: int, inbound: LinkRows) -> LinkRows:
     """Return the previous build's links to a site from the pages of other sites that have been replaced since.
 
     `PastLink` has no index by target. A customer's inbound links keep their keyword and locality (L2), so only such
     directory pages are read, which spares reading the whole table. A listing has no pages to go by.
     """
-    site, pages = build.dictionary.sites.get(own.site), NOTHING
+    site, pages = build.dictionary.sites.get(site_id), NOTHING
     if site and not site.is_directory:
-        pages = StoredSites(build.previous, np.array([own.site])).pages
+        pages = StoredSites(build.previous, np.array([site_id])).pages
     if not len(pages):
-        return replaced_links_from_other_sites(build.previous, *id_range(own.site))
+        return replaced_links_from_other_sites(build.previous, *id_range(site_id))
     replaced = _replaced_directory_pages(build)
     # Masking with SITE_SPAN drops the site from a page id, and leaves its keyword and locality.
-    sources = distinct(replaced[among(replaced & ids.SITE_SPAN, pages & ids.SITE_SPAN)])
+    same_place = among(replaced & ids.SITE_SPAN, pages & ids.SITE_SPAN)
+    # Since `replaced` was read, a build that is not published may have replaced the pages of today's `inbound` too.
+    sources = distinct(inbound.source, replaced[same_place])
     sources = sources[~ids.is_list(sources)]
     before = StoredSites(build.previous, ids.site_of(sources), only=sources)
     links = before.links(before.past.id)
-    return links.take(ids.site_of(links.target) == own.site)
+    return links.take(ids.site_of(links.target) == site_id)
 
 
 @cached_with_view(maxsize=1)
