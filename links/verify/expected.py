@@ -12,17 +12,34 @@ from links.arrays import NOTHING, Flags, Ints, among, among_sorted, distinct, fi
 from links.graph import ids
 from links.graph.snapshot import Snapshot
 from links.verify.batches import in_ranges_by_batch, join_batches
-from links.verify.pairs import between, first_of, flatten, in_ranges, pair, second_of
+from links.verify.pairs import between, first_of, in_ranges, pair, second_of
 from links.verify.service import Service
 from links.verify.vetoes import Vetoes
 
 KEYWORDS_AT_ONCE = 5000  # Customers' keywords to expand into pages at a time, which bounds memory.
+PAGES_AT_ONCE = 100_000
 SITE_BITS = ids.MAX_SITE.bit_length()
 
 
 def on_site(site: Ints | int, pages: Ints | int) -> Ints:
     """Return the ids of the pages with the same keywords and localities on another site. Site 0 drops the site."""
     return np.asarray((site << ids.SITE_SHIFT) | (pages & ids.SITE_SPAN))
+
+
+def _indexes_of(pages: Ints) -> tuple[Ints, Ints]:
+    """Return two ascending arrays in which to find the sites that have these pages, by keyword and by place.
+
+    The first has pairs of a keyword and a site. The second has the pages' ids with the site moved to the lowest bits.
+    """
+    by_keyword, by_place = [NOTHING], np.empty(len(pages), np.int64)
+    for first in range(0, len(pages), PAGES_AT_ONCE):
+        batch = slice(first, first + PAGES_AT_ONCE)
+        site = ids.site_of(pages[batch])
+        by_place[batch] = on_site(0, pages[batch]) << SITE_BITS | site
+        carried = pair(ids.keyword_of(pages[batch]), site)
+        by_keyword.append(carried[run_starts(carried)])
+    by_place.sort()
+    return distinct(*by_keyword), by_place
 
 
 class SiteSet:
@@ -62,16 +79,9 @@ class Expected:
 
         self._customer_keywords = self._keywords_of_customers()
         self.customer_pages = self._pages_of_customers()  # With those that listings would have, which links name.
-        given = [self._pages_of_directory(one) for one in directories.id.tolist()]
-        self.directory_pages: Ints = np.concatenate([NOTHING, *(pages for pages, _ in given)])  # P4
-        # For each of those, how many customers it may link to.
-        self.customers_listed = np.concatenate([np.empty(0, np.int32), *(counts for _, counts in given)])
-        carried = [ids.keyword_of(pages)[run_starts(ids.keyword_of(pages))] for pages, _ in given]
-        directory, keyword = flatten(directories.id, carried)
-        self._directory_keywords = np.sort(pair(keyword, directory))
-        # The directories' pages again, with the site moved to the lowest bits.
-        self._directories_by_place = on_site(0, self.directory_pages) << SITE_BITS | ids.site_of(self.directory_pages)
-        self._directories_by_place.sort()
+        # P4, and for each of those pages how many customers it may link to.
+        self.directory_pages, self.customers_listed = self._pages_of_directories(directories.id)
+        self._directory_keywords, self._directories_by_place = _indexes_of(self.directory_pages)
 
     def _keywords_of_customers(self) -> Ints:
         """Return each customer's named keywords and those of its categories, packed as page ids with no locality."""
@@ -94,8 +104,14 @@ class Expected:
             parts.append(pages[~self.excluded(pages)])
         return np.concatenate(parts)
 
+    def _pages_of_directories(self, directories: Ints) -> tuple[Ints, Ints]:
+        """Return the ascending ids of the directories' pages (P4), and how many customers each may link to."""
+        given = [self._pages_of_directory(directory) for directory in directories.tolist()]
+        every_page = np.concatenate([NOTHING, *(pages for pages, _ in given)])
+        return every_page, np.concatenate([np.empty(0, np.int32), *(counts for _, counts in given)])
+
     def _pages_of_directory(self, directory: int) -> tuple[Ints, Ints]:
-        """Return the ascending ids of a directory's pages (P4), and how many customers each may link to."""
+        """Return one directory's part of `_pages_of_directories`."""
         found, counted = [NOTHING], [NOTHING]
         for listed in self.listed_pages(directory):
             given = np.sort(on_site(directory, listed))

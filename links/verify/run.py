@@ -124,9 +124,9 @@ def _passes(job: VerifyJob) -> list[Ints]:
         for pages in (expected.customer_pages, expected.directory_pages)
     )
     work = np.maximum(pages, LEAST_SITE_PAGES) * expected.snapshot.options.links_per_page
-    directory = ids.site_of(expected.directory_pages)
-    starts = run_starts(directory)
-    work[sites.searchsorted(directory[starts])] += np.add.reduceat(expected.customers_listed, starts, dtype=np.int64)
+    for row in np.flatnonzero(expected.directories[sites]):
+        its_pages = between(expected.directory_pages, lowest[row], lowest[row] + ids.SITE_SPAN)
+        work[row] += expected.customers_listed[its_pages].sum()
     return [sites[batch] for batch in batches(work, WORK_AT_ONCE)]
 
 
