@@ -204,14 +204,20 @@ def first_views(benches: list[Bench], largest: dict[str, list[tuple[int, str]]])
             servers = [stack.enter_context(serve(bench.installation, folder=bench.code.folder)) for bench in benches]
             admins = [(Staff(server, session), ids) for server, (session, ids) in zip(servers, accounts, strict=True)]
             for kind in ("local directory", "national directory"):
-                _, *timed = [
-                    [staff.seconds(path.format(ids[key])) for staff, ids in admins] for _, key in largest[kind]
-                ]
-                figures = [(statistics.median(times), max(times)) for times in zip(*timed, strict=True)]
-                for bench, (median, slowest) in zip(benches, figures, strict=True):
-                    ratios = f"today's code is {median / figures[0][0]:.1f} and {slowest / figures[0][1]:.1f} x as fast"
-                    what = f"  A {kind}'s {screen}, {bench.code.name}"
-                    print_row(what, f"{median:.2f} s, {slowest:.2f} s", "" if bench is benches[0] else ratios)
+                rounds = [[staff.seconds(path.format(ids[key])) for staff, ids in admins] for _, key in largest[kind]]
+                timed = zip(*rounds[1:], strict=True)  # The first directory only warms the processes.
+                print_first_views(f"A {kind}'s {screen}", benches, list(timed))
+
+
+def print_first_views(what: str, benches: list[Bench], times: list[tuple[float, ...]]) -> None:
+    """Print each installation's median and slowest time, and the release's ratios to today's code."""
+    today_median, today_slowest = statistics.median(times[0]), max(times[0])
+    for bench, seconds in zip(benches, times, strict=True):
+        median, slowest = statistics.median(seconds), max(seconds)
+        ratios = f"today's code is {median / today_median:.1f} and {slowest / today_slowest:.1f} x as fast"
+        print_row(
+            f"  {what}, {bench.code.name}", f"{median:.2f} s, {slowest:.2f} s", "" if bench is benches[0] else ratios
+        )
 
 
 def table(staff: Staff, paths_of: dict[str, list[str]]) -> Iterator[str]:
