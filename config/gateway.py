@@ -22,6 +22,7 @@ from common import lanes
 from common.lanes import Lane, WrongLane
 from common.unavailable import RETRY_AFTER_SECONDS, log_unavailable
 from config.bodies import BUSY, BodyMemory, BodyRefused, IncomingBody, UploadStream
+from config.shared_reads import Foreseeing, SharedReads
 from config.threads import LaneThreads
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,9 @@ class Gateway:
 
     def __init__(self, application: Application, *, store_is_local: bool) -> None:
         self.application, self.store_is_local = application, store_is_local
+        # The embedded store has no trip to share. With a distant Redis, the lane's threads overlap their waits.
+        has_local_redis = store_is_local and bool(settings.REDIS_URL)
+        self.shared = SharedReads(application) if has_local_redis and isinstance(application, Foreseeing) else None
         self.threads = {lane: LaneThreads(lane) for lane in Lane}
         self.memory = BodyMemory()
         threading.Thread(target=self._sweep, name="lane-sweeper", daemon=True).start()
@@ -76,8 +80,10 @@ class Gateway:
         if "CONTENT_LENGTH" in environ or "HTTP_TRANSFER_ENCODING" in environ:
             return False
         send = functools.partial(_send, protocol)
+        if self.shared and self.shared.take(environ, functools.partial(self._run, environ, b"", send)):
+            return True
         if self.store_is_local:
-            # A change of thread costs more than a read that crosses no network, so this thread is the PAGES lane.
+            # A change of thread costs more than a read that crosses no network, so this thread is in the PAGES lane.
             lanes.assign_thread(Lane.PAGES)
             self._run(environ, b"", send)
         else:

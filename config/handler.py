@@ -15,8 +15,8 @@ from config.security_headers import security_headers
 from hosting.checks.proof import PROOF_IN_ENVIRON
 from links.errors import StoreUnavailable
 from links.nightly import keeper
-from pages import api, block, views
-from pages.origins import Origin, origin_named, sole_url
+from pages import api, block, reader, views
+from pages.origins import Origin, domain_and_path, origin_named, sole_url
 from pages.reader import Answer
 from pages.responses import Headers, PlainAnswer
 from results import events
@@ -36,10 +36,7 @@ class Handler(WSGIHandler):
 
     def __call__(self, environ: Any, start_response: Any) -> Any:
         keeper.start()
-        origin = origin_named(environ.get("HTTP_HOST", ""))
-        destination, path = self.hosts.classify(origin.host, environ["PATH_INFO"])
-        if destination is Destination.ORIGIN_HOST:
-            destination, (origin, path) = Destination.SITE, origin_host.address_meant(path)
+        destination, origin, path = self._route(environ)
         if destination is Destination.SITE and (page := _plain_page(environ, origin, path)):
             headers, body, found = page
             events.page_served(environ, origin, found)
@@ -54,6 +51,27 @@ class Handler(WSGIHandler):
         # Another server's threads have no limit of their own. `lanes.require` replaces this one.
         with lanes.time_limit(lanes.thread_seconds() or Lane.LOOKUPS.sql_seconds):
             return self._through_django(environ, start_response, destination)
+
+    def forecast(self, environ: Any) -> list[int] | None:
+        """Return the pages that a short cut will read first, for `config.shared_reads`, or None for other requests."""
+        destination, origin, path = self._route(environ)
+        if destination is Destination.SITE:
+            return reader.forecast(origin.domain, path)
+        if destination is Destination.ADMIN and path == block.BLOCK:
+            return block.forecast(environ["QUERY_STRING"])
+        if destination is Destination.ADMIN and path == api.LINKS and (url := sole_url(environ["QUERY_STRING"])):
+            return reader.forecast(*domain_and_path(url))
+        return None
+
+    reading_ahead = staticmethod(reader.reading_ahead)
+
+    def _route(self, environ: Any) -> tuple[Destination, Origin, str]:
+        """Return who answers a request, with the host and the path that they are given."""
+        origin = origin_named(environ.get("HTTP_HOST", ""))
+        destination, path = self.hosts.classify(origin.host, environ["PATH_INFO"])
+        if destination is Destination.ORIGIN_HOST:
+            return Destination.SITE, *origin_host.address_meant(path)
+        return destination, origin, path
 
     def _through_django(self, environ: Any, start_response: Any, destination: Destination) -> Any:
         if destination is Destination.SHORT_LINK:

@@ -79,6 +79,13 @@ def block_for(query: str) -> PlainAnswer:
     return made
 
 
+def forecast(query: str) -> list[int]:
+    """Return the lists that `block_for` will read first, unless there is a new edition. This may raise `NoBlock`."""
+    last = reader.last_edition()
+    choice = None if query in _cache_of(last) else _choice_at(last, *_host_and_path(_parameters(query)[0]))
+    return choice.first_reads() if choice else []
+
+
 def _cache_of(edition: Edition) -> BoundedCache[PlainAnswer]:
     return edition.remember("blocks", lambda: BoundedCache(MOST_CACHED_BYTES))
 

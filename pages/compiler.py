@@ -71,7 +71,8 @@ class _FlatteningLoader(FileSystemLoader):
                 source = self.BLOCK.sub(lambda block: _scoped(own.get(block[1], block[2])), flat(extends[1]))
             return self.INCLUDE.sub(lambda include: _scoped(flat(include[1])), source)
 
-        return _scoped(flat(template)), *read(environment, template)[1:]
+        _, path, is_current = read(environment, template)
+        return _scoped(flat(template)), path, is_current
 
 
 def _scoped(source: str) -> str:

@@ -10,7 +10,8 @@ Every function raises `StoreUnavailable` when the page store is down or holds no
 import functools
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -109,13 +110,32 @@ def last_edition() -> Edition:
     return _connection().edition or current_edition()
 
 
+def forecast(host: str, path: str) -> list[int] | None:
+    """Return the page that `find` will read, unless there is a new edition, or None if the address names none."""
+    edition = last_edition()
+    page = resolve(edition.dictionary, host, path, edition.withdrawn.aliases).page
+    return [page] if page else None
+
+
+@contextmanager
+def reading_ahead(pages: list[int]) -> Iterator[None]:
+    """Read some pages at once, so that this thread can answer for them inside the block with no further trip.
+
+    It must answer there only requests that arrived before the block began, or a withdrawal could be missed.
+    """
+    pointer, stamp, values = _connection().store.read(*pages)
+    _this_thread.ahead = StoreReading(pointer, stamp, []), dict(zip(pages, values, strict=True))
+    try:
+        yield
+    finally:
+        _this_thread.ahead = None
+
+
 def current_edition_with(lists: Sequence[int]) -> tuple[Edition, dict[int, Ints]]:
     """Do as `current_edition` and `stored_lists` do, in one round trip. A new edition comes with no lists."""
-    connection = _connection()
-    edition, reading = connection.edition, connection.store.read(*lists)
-    if not (edition and _is_current(reading, edition)):
-        return current_edition(), {}
-    return edition, _as_arrays(edition, lists, reading.values)
+    edition = last_edition()
+    reading, is_current = _connection().read(edition, lists)
+    return (edition, _as_arrays(edition, lists, reading.values)) if is_current else (current_edition(), {})
 
 
 def stored_lists(edition: Edition, lists: Sequence[int]) -> dict[int, Ints]:
@@ -152,8 +172,8 @@ def _answer(locate: Callable[[Edition], Resolution]) -> Answer:
     edition = connection.edition or connection.load(connection.store.read())
     for _ in range(ATTEMPTS):
         site, page, _ = locate(edition)
-        reading = connection.store.read(page) if page else connection.store.read()
-        if _is_current(reading, edition):
+        reading, is_current = connection.read(edition, (page,) if page else ())
+        if is_current:
             return _interpret(edition, site, page, reading.values[0] if page else None)
         edition = connection.load(reading)
     raise StoreUnavailable("The page store changed throughout the read.")
@@ -221,6 +241,13 @@ def _fetch_content(store: PageStore, digest: str) -> bytes:
     return content
 
 
+class _ThisThread(threading.local):
+    ahead: tuple[StoreReading, dict[int, bytes | None]] | None = None  # From `reading_ahead`, with records by page.
+
+
+_this_thread = _ThisThread()
+
+
 class _StoreConnection:
     """The page store, and the edition that this process last saw in it."""
 
@@ -228,6 +255,16 @@ class _StoreConnection:
         self.store = page_store()
         self.edition: Edition | None = None
         self._loading = threading.Lock()
+
+    def read(self, edition: Edition, pages: Sequence[int]) -> tuple[StoreReading, bool]:
+        """Read some pages, from what was read ahead if that will do, and tell whether an edition is current."""
+        if ahead := _this_thread.ahead:
+            reading, records = ahead
+            values = [records[page] for page in pages if page in records]
+            if len(values) == len(pages) and _is_current(reading, edition):
+                return StoreReading(reading.pointer, reading.withdrawn_stamp, values), True
+        reading = self.store.read(*pages)
+        return reading, _is_current(reading, edition)
 
     def load(self, reading: StoreReading) -> Edition:
         """Return the current edition. One thread fetches it while the others wait."""
