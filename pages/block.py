@@ -3,6 +3,7 @@
 Whatever it answers may be pasted into a customer's page unread. So as HTML, a refusal has a status and no body.
 """
 
+import functools
 import json
 from http import HTTPStatus
 from urllib.parse import parse_qsl, unquote_plus
@@ -27,6 +28,7 @@ from pages.responses import HTML, JSON, PlainAnswer, revalidated, try_later
 
 BLOCK = "/api/v1/block"
 MOST_CACHED_BYTES = 8 * 2**20
+RECENT_ADDRESSES = 64  # These are kept parsed, because `forecast` and `block_for` each need them.
 _FOR_ANY_WEBSITE = [("Access-Control-Allow-Origin", "*"), ("X-Content-Type-Options", "nosniff")]
 
 
@@ -128,6 +130,7 @@ def _refusal(form: str, status: HTTPStatus, message: str) -> PlainAnswer:
     return PlainAnswer(status, HTML, b"", _FOR_ANY_WEBSITE)
 
 
+@functools.lru_cache(RECENT_ADDRESSES)
 def _parameters(query: str) -> tuple[str, str]:
     """Return `url` and `format`. The first of each counts: an address that was not escaped may bring others along."""
     if url := sole_url(query):
@@ -137,6 +140,7 @@ def _parameters(query: str) -> tuple[str, str]:
     return first.get("url", ""), first.get("format", "html").lower()
 
 
+@functools.lru_cache(RECENT_ADDRESSES)
 def _host_and_path(url: str) -> tuple[str, str]:
     """Return an address's host, and its path in the one spelling that all forms of the address share."""
     try:

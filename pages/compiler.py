@@ -67,8 +67,8 @@ class _FlatteningLoader(FileSystemLoader):
         def flat(name: str) -> str:
             source = read(environment, name)[0].removesuffix("\n")  # Jinja drops the last line break.
             if extends := self.EXTENDS.match(source):
-                own = dict(self.BLOCK.findall(source))
-                source = self.BLOCK.sub(lambda block: _scoped(own.get(block[1], block[2])), flat(extends[1]))
+                own: dict[str, str] = dict(self.BLOCK.findall(source))
+                source = self.BLOCK.sub(lambda block: _scoped(own.get(block[1], str(block[2]))), flat(extends[1]))
             return self.INCLUDE.sub(lambda include: _scoped(flat(include[1])), source)
 
         _, path, is_current = read(environment, template)
