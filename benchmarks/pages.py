@@ -4,17 +4,23 @@ The contenders take turns, and each figure is the median of the rounds. "Distinc
 from the whole build, far more than a process keeps rendered, so every one is read and rendered.
 """
 
+import argparse
+import json
 import random
 import statistics
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import quote
 
 from benchmarks.http import BARE, CONNECTIONS, Request, Result, Server, bare, join, serve, serve_without_counting, wrk
-from benchmarks.measure import first_build, fresh, print_row, storage_options
+from benchmarks.measure import add_release_option, first_build, fresh, print_row, released, storage_options
 from links.graph import ids
 from tests.installation import Installation
 
 SAMPLE = 100_000
+
+Contenders = dict[str, tuple[Server, list[Request]]]  # By the name of their row.
 
 
 def sample_pages() -> list[Request]:
@@ -27,9 +33,30 @@ def sample_pages() -> list[Request]:
     return [(dictionary.sites[ids.site_of(page)].domain, dictionary.path(page)) for page in chosen]
 
 
-def compare(installation: Installation, rounds: int, seconds: int) -> None:
+def asking_for_links(pages: list[Request]) -> list[Request]:
+    return [("localhost", f"/api/v1/links?url={quote(f'https://{host}{path}')}") for host, path in pages]
+
+
+@contextmanager
+def contenders_of_release(options: argparse.Namespace) -> Iterator[Contenders]:
+    """Build and serve the first release, which has no profiles, counting or blocks, unless it is not wanted."""
+    if not options.release:
+        yield {}
+        return
+    with released() as code, fresh(options, code) as bench:
+        first_build(bench, options.scale)
+        script = "import json; from benchmarks.pages import sample_pages; print(json.dumps(sample_pages()))"
+        pages = [(host, path) for host, path in json.loads(bench.installation.run("shell", "-v0", "-c", script).stdout)]
+        with serve(bench.installation, folder=code.folder) as server:
+            yield {
+                f"{code.name}: pages, distinct": (server, pages),
+                f"{code.name}: links API, distinct": (server, asking_for_links(pages)),
+            }
+
+
+def compare(installation: Installation, rounds: int, seconds: int, others: Contenders) -> None:
     pages = sample_pages()
-    api = [("localhost", f"/api/v1/links?url={quote(f'https://{host}{path}')}") for host, path in pages]
+    api = asking_for_links(pages)
     blocks = [(host, target.replace("/links?", "/block?")) for host, target in api]
     with (
         serve(installation) as linkloom,
@@ -46,6 +73,7 @@ def compare(installation: Installation, rounds: int, seconds: int) -> None:
             "Link blocks, distinct addresses": (linkloom, blocks),
             "Link blocks, 100 popular": (linkloom, blocks[-100:]),
             "The same pages through the ORM": (orm, pages),
+            **others,
         }
         results: dict[str, list[Result]] = {name: [] for name in contenders}
         for turn in range(rounds):
@@ -116,6 +144,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=5, help="per contender and round")
     parser.add_argument("--only-counting", action="store_true", help="measure only what counting costs")
     parser.add_argument("--just-built", action="store_true", help="measure while the server surveys the new build")
+    add_release_option(parser, default=False)
     options = parser.parse_args()
     with fresh(options) as bench:
         print_row("Pages published", f"{first_build(bench, options.scale).result['pages']:,}")
@@ -123,7 +152,8 @@ def main() -> None:
         if not options.just_built:
             finish_survey()
         if not options.only_counting:
-            compare(bench.installation, options.rounds, options.seconds)
+            with contenders_of_release(options) as others:
+                compare(bench.installation, options.rounds, options.seconds, others)
         compare_counting(bench.installation, options.rounds, options.seconds)
 
 
