@@ -11,11 +11,10 @@ import zlib
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from common.caches import BoundedCache
 from links.arrays import NOTHING, Ints
@@ -30,9 +29,7 @@ MOST_RING_BYTES = 8 * 2**20
 MOST_KEYWORD_BYTES = 16 * 2**20
 LONG_LIST = 200  # A list with more pages than this is kept. A shorter one is read again at next to no cost.
 _ENTRY_BYTES = 400  # About what a cache's entry takes beside its numbers.
-_TAKEN = 2**32 - 1  # Above every score.
-
-Hashes = NDArray[np.uint32]
+_TAKEN = 2**63 - 1  # Above every score.
 
 
 class KeywordRing(NamedTuple):
@@ -61,14 +58,18 @@ class _Kept:
         self.rings: BoundedCache[KeywordRing] = BoundedCache(MOST_RING_BYTES)  # By site.
         self.keywords: BoundedCache[KeywordPages] = BoundedCache(MOST_KEYWORD_BYTES)  # By entry of a home.
         self._keyword_hashes = _odd_hashes(edition.dictionary.keywords)
-        self._locality_hashes = _odd_hashes(edition.dictionary.localities)
+        self._locality_hashes = _odd_hashes(edition.dictionary.localities) << ids.SITE_SHIFT
 
-    def scores(self, pages: Ints, point: int) -> Hashes:
-        """Rank pages for an address, lowest first: by the product, in 32 bits, of three odd hashes."""
-        scores = self._locality_hashes.take(ids.locality_of(pages))
-        scores *= self._keyword_hashes.take(ids.keyword_of(pages))
+    def scores(self, pages: Ints, point: int) -> Ints:
+        """Rank pages for an address, lowest first. A score is a page's id, with a draw in place of its site.
+
+        The draw is the product of three odd hashes, cut to the bits that are there for it.
+        """
+        scores = self._locality_hashes[ids.locality_of(pages)]
+        scores *= self._keyword_hashes[ids.keyword_of(pages)]
         scores *= point | 1
-        return scores >> 1
+        scores |= pages & ids.SITE_SPAN
+        return scores
 
 
 class BlockChoice:
@@ -98,21 +99,20 @@ class BlockChoice:
 
     def _in_turns(self, keywords: list[Ints], most: int) -> list[int]:
         """Return the best page of each keyword, then the second best of each, and so on."""
-        chosen: list[int] = []
         if not keywords:
-            return chosen
-        pages = np.concatenate(keywords)
+            return []
+        # `concatenate`, `take` and `argmin` would each let another thread in, which costs more than they do.
+        pages = np.frombuffer(b"".join(keywords), np.int64)  # type: ignore[arg-type]
         scores = self._kept.scores(pages, self._point)
-        spans = list(pairwise(accumulate(map(len, keywords), initial=0)))
-        for turn in range(most):
-            for start, end in spans:
-                if turn < end - start and len(chosen) < most:
-                    best = start + int(scores[start:end].argmin())
-                    chosen.append(pages.item(best))
-                    scores[best] = _TAKEN
-            if len(chosen) == most:
-                break
-        return chosen
+        lengths = list(map(len, keywords))
+        starts, first_of_site = list(accumulate(lengths[:-1], initial=0)), ids.pack(self.site.id, 0, 0)
+        chosen: list[int] = []
+        while True:
+            best = np.minimum.reduceat(scores, starts)
+            chosen += [first_of_site | score & ids.SITE_SPAN for score in best.tolist() if score != _TAKEN]
+            if len(chosen) >= min(most, len(scores)):
+                return chosen[:most]
+            scores[scores == best.repeat(lengths)] = _TAKEN
 
     def _candidates(self, entries: "array[int]", most: int, must_sift: bool, noindex: bool) -> list[Ints]:
         """Return the pages of each of the first few keywords that have any. Those are all that can get a turn."""
@@ -187,11 +187,11 @@ def _noindex_among(edition: Edition, site: PublishedSite, pages: list[int]) -> s
     return set()
 
 
-def _odd_hashes(rows: Mapping[int, PublishedKeyword | PublishedLocality]) -> Hashes:
+def _odd_hashes(rows: Mapping[int, PublishedKeyword | PublishedLocality]) -> Ints:
     """Return an array that has, at each row's id, a hash of its key."""
     seeds = np.zeros(max(rows, default=0) + 1, np.uint64)
     seeds[list(rows)] = [row.seed for row in rows.values()]
-    return (_scrambled(seeds) | 1).astype(np.uint32)
+    return (_scrambled(seeds) | 1).astype(np.int64)
 
 
 def _scrambled(seed: Any) -> Any:
