@@ -18,7 +18,7 @@ from links.models import Build, Pointer
 from links.nightly import publishing
 from links.nightly.compatibility import was_built_from
 from links.nightly.content import publish_content
-from links.nightly.guard import is_guarded, objection
+from links.nightly.guard import could_object, objection
 from links.nightly.hold import end_hold
 from links.nightly.lock import save_pointer
 from links.nightly.passes import BuildJob, Pass, survey, write
@@ -68,7 +68,8 @@ class NightlyBuild:
             workload = Workload.of(snapshot, digest, base, build.pk, options.repair)
             job, passes = workload.job, workload.passes
 
-        if held or (is_guarded(base) and not options.force):
+        # Without a survey, one worker plans while another writes.
+        if held or (could_object(base, workload.slots_at_stake) and not options.force):
             passes = self._survey(job, passes)
             workload.count(build, passes)
             build.message = held or objection(build, base)

@@ -36,6 +36,7 @@ class Workload:
     state: SiteState  # What the new build will remember of each site.
     lists: FullLists
     passes: list[Pass]
+    slots_at_stake: int  # An upper bound of the link slots on the published pages that can be removed or lose links.
 
     @classmethod
     def of(cls, snapshot: Snapshot, digest: str, base: Build, number: int, repair: bool) -> Self:
@@ -55,7 +56,9 @@ class Workload:
         whole = sites[~among(sites, in_part)]
         shares = shares_of(network, whole, published_state.most_links_of(whole))
         shares += shares_of(network, in_part, published_state.most_links_of(in_part), touched)
-        return cls(base, job, state, lists, [Pass(share) for share in shares])
+        # In a directory that is planned in part, every page fills its slots, and only a touched one can go.
+        at_stake = int(published_state.most_links_of(whole).sum()) + len(touched) * network.options.links_per_page
+        return cls(base, job, state, lists, [Pass(share) for share in shares], at_stake)
 
     def count(self, build: Build, passes: list[Pass], refilled: int = 0) -> None:
         """Put the finished passes' totals and the report in a build's row. `refilled` records were written first."""

@@ -14,11 +14,13 @@ from hypothesis import strategies as st
 
 from links.database.backends import backend_for
 from links.database.graph import StoredSites
+from links.errors import TooMuchRemoved
 from links.graph import ids
 from links.graph.entries import Entries
 from links.models import Build, ContentRecord, Pointer
 from links.nightly import passes, workload
 from links.nightly.build import BuildOptions
+from links.nightly.guard import GUARDED_ABOVE_PAGES
 from links.nightly.monitor import Monitor
 from links.nightly.operations import build_links, rollback_links
 from links.nightly.runner import Runner
@@ -247,6 +249,20 @@ def test_an_unlisted_customer_links_to_the_page_that_a_newcomer_gives_a_director
     nights.build(replace(catalogue, customers=(*others, unlisted)))
     build = nights.build(replace(catalogue, customers=(*others, unlisted, newcomer)))
     assert build.pages_added == 2  # The newcomer's and the directory's.
+
+
+def test_the_guard_surveys_a_night_only_if_it_could_object(monkeypatch, catalogue):
+    def phases_of(catalogue):
+        nights.snapshot, monitor = snapshot_of(catalogue), Monitor()
+        build_links(runner=Runner(monitor, 1))
+        return monitor.phase_seconds
+
+    nights = Nights(monkeypatch)
+    assert nights.build(catalogue).pages > GUARDED_ABOVE_PAGES
+    assert "plan" not in phases_of(with_a_newcomer(catalogue))
+    assert "plan" in phases_of(replace(catalogue, customers=catalogue.customers[3:]))
+    with pytest.raises(TooMuchRemoved):
+        phases_of(replace(catalogue, customers=catalogue.customers[8:]))
 
 
 def test_a_site_too_large_for_one_pass_is_split_by_keyword(monkeypatch, catalogue):
