@@ -260,9 +260,9 @@ def test_the_guard_surveys_a_night_only_if_it_could_object(monkeypatch, catalogu
     nights = Nights(monkeypatch)
     assert nights.build(catalogue).pages > GUARDED_ABOVE_PAGES
     assert "plan" not in phases_of(with_a_newcomer(catalogue))
-    assert "plan" in phases_of(replace(catalogue, customers=catalogue.customers[3:]))
     with pytest.raises(TooMuchRemoved):
         phases_of(replace(catalogue, customers=catalogue.customers[8:]))
+    assert "plan" in phases_of(replace(catalogue, customers=catalogue.customers[3:]))
 
 
 def test_a_site_too_large_for_one_pass_is_split_by_keyword(monkeypatch, catalogue):
