@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from django.db import connections
 
+from links.database.backends import backend_for
 from links.errors import Refusal
 from links.nightly.monitor import SAMPLE_SECONDS, Monitor
 from links.pagestore import page_store
@@ -66,6 +67,8 @@ class Runner:
             yield from (task(job, one) for one in passes)
             return
 
+        backend = backend_for()
+        was_connected = backend.connection.connection is not None
         # A forked worker must not share the parent's connections.
         connections.close_all()
         page_store().close()
@@ -74,6 +77,8 @@ class Runner:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker)
         try:
             pending = {pool.submit(_run_inherited, number) for number in range(len(passes))}
+            if was_connected:
+                backend.after_starting_workers()
             while pending:
                 finished, pending = wait(pending, SAMPLE_SECONDS, FIRST_COMPLETED)
                 self.monitor.sample_memory()

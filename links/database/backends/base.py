@@ -93,6 +93,9 @@ class Backend(ABC):
     def shape_table(self, editor: BaseDatabaseSchemaEditor, model: type[Model]) -> None:  # noqa: B027
         """Set a new, empty table's storage options that a Django model cannot express. Migrations call this."""
 
+    def after_starting_workers(self) -> None:  # noqa: B027
+        """Called in the command's own process, whose connections are closed, once its workers have been forked."""
+
     def before_first_load(self) -> None:  # noqa: B027
         """Prepare the empty tables for the first build. This is called again if that build crashed."""
 

@@ -167,6 +167,10 @@ class SQLite(Backend):
         editor.execute(f"DROP TABLE {self.table(model)}")
         editor.execute(f"{create} WITHOUT ROWID", parameters or None)
 
+    def after_starting_workers(self) -> None:
+        """Connect again. If no connection outlived the workers', the next would read their whole log to recover it."""
+        self.connection.ensure_connection()
+
     def before_first_load(self) -> None:
         """Drop the index of link targets. Each pass would write all over it, ever more slowly as it grew."""
         with self.writing(), self.connection.cursor() as cursor:
