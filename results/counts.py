@@ -1,7 +1,7 @@
 """Counts in each process's memory, and adds the counts to the database in batches."""
 
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from django.conf import settings
 from django.utils import timezone
@@ -17,19 +17,18 @@ MAX_BUFFERED = 200_000  # About 30 MB.
 CountKey = tuple[str, int, int, int]  # The primary key of `PageDay`, with the day as ISO text.
 
 
-_known_day = ("", 0.0, 0.0)  # A date, with the timestamps of its start and end.
+_known_day: tuple[str, float, float, tzinfo] = ("", 0.0, 0.0, UTC)  # A date, its start and end as timestamps, its zone.
 
 
 def today() -> str:
     """Return the date in TIME_ZONE as ISO text. It is worked out once a day."""
     global _known_day
-    day, starts, ends = _known_day
-    now = time.time()
-    if not starts <= now < ends:
-        zone = timezone.get_default_timezone()
+    day, starts, ends, known_zone = _known_day
+    now, zone = time.time(), timezone.get_default_timezone()
+    if zone is not known_zone or not starts <= now < ends:
         midnight = datetime.combine(datetime.fromtimestamp(now, zone), datetime.min.time(), zone)
         day = midnight.date().isoformat()
-        _known_day = day, midnight.timestamp(), (midnight + timedelta(days=1)).timestamp()
+        _known_day = day, midnight.timestamp(), (midnight + timedelta(days=1)).timestamp(), zone
     return day
 
 

@@ -27,6 +27,14 @@ def test_a_day_ends_at_local_midnight_and_a_page_keeps_its_first_crawl(settings,
     assert reading.counted_days() == [date(2025, 3, 1), date(2025, 3, 2)]
 
 
+def test_today_follows_the_time_zone(settings):
+    days = []
+    for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago"):  # They are 25 hours apart.
+        settings.TIME_ZONE = zone
+        days.append(counts.today())
+    assert days[0] > days[1]
+
+
 def test_a_day_with_no_visitor_is_counted_all_the_same():
     Upkeep()()
     assert reading.counted_days() == [timezone.localdate()]
