@@ -63,7 +63,9 @@ class Runner:
     ) -> Iterator[Result]:
         """Run the passes and yield their results in any order. A runner for other machines overrides this."""
         workers = min(self.workers, len(passes))
-        if workers <= 1 or "fork" not in multiprocessing.get_all_start_methods():
+        # Other processes would not see what an open transaction has written.
+        in_transaction = any(connection.in_atomic_block for connection in connections.all(initialized_only=True))
+        if workers <= 1 or in_transaction or "fork" not in multiprocessing.get_all_start_methods():
             yield from (task(job, one) for one in passes)
             return
 

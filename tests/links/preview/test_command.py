@@ -49,7 +49,9 @@ def test_it_names_who_loses_and_who_gains_with_a_link_of_each(cast, build, file,
 def test_only_the_sites_whose_digests_changed_are_planned(cast, build, file, monkeypatch):
     build()
     planned, compare = [], dry_run_module.compare
-    monkeypatch.setattr(dry_run_module, "compare", lambda job, sites: planned.extend(sites) or compare(job, sites))
+    monkeypatch.setattr(
+        dry_run_module, "compare", lambda job, share: planned.extend(share.sites) or compare(job, share)
+    )
     assert dry_run("--with", file(DUNE_QUITS.replace("quit", "")))["changes"] == []
     planned.clear()
     dry_run("--with", file(DUNE_QUITS))
