@@ -80,12 +80,13 @@ class Gateway:
         if "CONTENT_LENGTH" in environ or "HTTP_TRANSFER_ENCODING" in environ:
             return False
         send = functools.partial(_send, protocol)
-        if self.shared and self.shared.take(environ, functools.partial(self._run, environ, b"", send)):
+        answer = functools.partial(self._run, environ, b"", send)
+        if self.shared and self.shared.take(environ, answer, functools.partial(_refuse_overdue, Lane.PAGES, send)):
             return True
         if self.store_is_local:
             # A change of thread costs more than a read that crosses no network, so this thread is in the PAGES lane.
             lanes.assign_thread(Lane.PAGES)
-            self._run(environ, b"", send)
+            answer()
         else:
             self._submit(Lane.PAGES, environ, b"", send)
         return True
@@ -118,11 +119,8 @@ class Gateway:
         return reply
 
     def _submit(self, lane: Lane, environ: Environ, body: Body, send: Callable[[Reply], object]) -> None:
-        def refuse() -> None:
-            log_unavailable(f"the {lane.name} lane", f"Its threads were all busy for {lane.queue_seconds} seconds.")
-            send(_refusal(HTTPStatus.SERVICE_UNAVAILABLE, BUSY))
-
-        self.threads[lane].submit(functools.partial(self._run, environ, body, send), refuse)
+        answer = functools.partial(self._run, environ, body, send)
+        self.threads[lane].submit(answer, functools.partial(_refuse_overdue, lane, send))
 
     def _run(self, environ: Environ, body: Body, send: Callable[[Reply], object]) -> None:
         """Answer on this thread, or pass the request on to the lane that the application asks for."""
@@ -172,6 +170,11 @@ def _collect(chunks: Iterable[bytes]) -> bytes | IO[bytes]:
             file.flush()
             return file
     return bytes(start)
+
+
+def _refuse_overdue(lane: Lane, send: Callable[[Reply], object]) -> None:
+    log_unavailable(f"the {lane.name} lane", f"Its threads were all busy for {lane.queue_seconds} seconds.")
+    send(_refusal(HTTPStatus.SERVICE_UNAVAILABLE, BUSY))
 
 
 def _refusal(status: HTTPStatus, message: str) -> Reply:

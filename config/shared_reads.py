@@ -7,9 +7,10 @@ made after all that share it have arrived, so none can miss a withdrawal that wa
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from common import lanes
 from common.lanes import Lane
@@ -30,23 +31,36 @@ class Foreseeing(Protocol):
         """Read pages' records for the requests that this thread answers inside the block."""
 
 
+class _WaitingRequest(NamedTuple):
+    pages: list[int]
+    answer: Callable[[], None]
+    refuse: Callable[[], None]
+    deadline: float
+
+
 class SharedReads:
     """A thread of the PAGES lane that answers, in order, all that have arrived since it last looked."""
 
     def __init__(self, application: Foreseeing) -> None:
         self._application = application
-        self._waiting: queue.SimpleQueue[tuple[list[int], Callable[[], None]]] = queue.SimpleQueue()
+        self._queue_seconds = Lane.PAGES.queue_seconds
+        self._waiting: queue.SimpleQueue[_WaitingRequest] = queue.SimpleQueue()
         threading.Thread(target=self._work, name="lane-pages-shared", daemon=True).start()
 
-    def take(self, environ: dict[str, Any], answer: Callable[[], None]) -> bool:
-        """Have `answer` called, which must not raise, if the request has a read to share. Say whether it has."""
+    def take(self, environ: dict[str, Any], answer: Callable[[], None], refuse: Callable[[], None]) -> bool:
+        """Queue a request if it has a read to share, and say whether it has.
+
+        At its turn `answer` is called, or `refuse` if it has waited past the lane's limit. Clients that give up leave
+        their requests here, so without that limit the queue of an overloaded worker would only grow.
+        """
         try:
             pages = self._application.forecast(environ)
         except Exception:  # Such as a malformed address. Answering the request meets the same, and knows what to say.
             return False
-        if pages is not None:
-            self._waiting.put((pages, answer))
-        return pages is not None
+        if pages is None:
+            return False
+        self._waiting.put(_WaitingRequest(pages, answer, refuse, time.monotonic() + self._queue_seconds))
+        return True
 
     def _work(self) -> None:
         lanes.assign_thread(Lane.PAGES)
@@ -59,9 +73,16 @@ class SharedReads:
             batch.append(self._waiting.get())
         with ExitStack() as stack:
             if len(batch) > 1:
+                pages = [page for request in batch for page in request.pages]
                 try:
-                    stack.enter_context(self._application.reading_ahead([page for pages, _ in batch for page in pages]))
+                    stack.enter_context(self._application.reading_ahead(pages))
                 except Exception as error:  # Each request then reads for itself, and reports its own failure.
                     logger.debug("A shared read failed: %s", error)
-            for _, answer in batch:
-                answer()
+            for _, answer, refuse, deadline in batch:
+                try:
+                    if time.monotonic() < deadline:
+                        answer()
+                    else:
+                        refuse()
+                except BaseException:  # Without this thread no page is answered, and /healthz would not show it.
+                    logger.exception("A reply could not be sent.")

@@ -1,13 +1,16 @@
 """Requests that wait together share a read. `test_stalls.py` has a real server do so, with Redis."""
 
+import sys
 import threading
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from django.test import RequestFactory
 
 from common import lanes
+from config import shared_reads
 from config.handler import Handler
 from config.shared_reads import SharedReads
 from directories.models import OptOut
@@ -54,29 +57,65 @@ def test_one_read_serves_pages_links_and_blocks_and_hides_no_withdrawal(cast, bu
         assert handler.forecast(RequestFactory().get(target, HTTP_HOST=host).environ) is None
 
 
+class Application:
+    """Its requests name their own pages. `events` has each shared read's pages, and what became of each request."""
+
+    def __init__(self, read_fails=False):
+        self.events, self.read_fails, self.shared = [], read_fails, SharedReads(self)
+
+    def forecast(self, environ):
+        return environ["pages"]
+
+    @contextmanager
+    def reading_ahead(self, pages):
+        self.events.append(pages)
+        if self.read_fails:
+            raise OSError
+        yield
+
+    def ask(self, name, **environ):
+        return self.shared.take(environ, partial(self.events.append, name), partial(self.events.append, f"no {name}"))
+
+    @contextmanager
+    def busy(self):
+        """Hold up the thread during the block, and then wait until it has dealt with all that was asked."""
+        is_busy, may_go_on, is_done = threading.Event(), threading.Event(), threading.Event()
+        self.shared.take({"pages": [1]}, lambda: is_busy.set() or may_go_on.wait(PATIENCE), None)
+        assert is_busy.wait(PATIENCE)
+        yield
+        self.shared.take({"pages": []}, is_done.set, None)
+        may_go_on.set()
+        assert is_done.wait(PATIENCE)
+
+
 @pytest.mark.parametrize("read_fails", [False, True])
 def test_those_that_arrive_meanwhile_are_answered_in_order_after_one_read(read_fails):
-    events, is_busy, may_go_on, is_done = [], threading.Event(), threading.Event(), threading.Event()
+    application = Application(read_fails)
+    with application.busy():
+        for name, pages in {"a": [2, 3], "b": [], "c": [4]}.items():
+            assert application.ask(name, pages=pages)
+        assert not application.ask("without a read", pages=None)
+        assert not application.ask("without a forecast")
+        application.shared.take({"pages": []}, lambda: application.events.append(lanes._this_thread.lane), None)
+    assert application.events == [[2, 3, 4], "a", "b", "c", lanes.Lane.PAGES]
 
-    class Application:
-        def forecast(self, environ):
-            return environ["pages"]
 
-        @contextmanager
-        def reading_ahead(self, pages):
-            events.append(pages)
-            if read_fails:
-                raise OSError
-            yield
+def test_one_that_has_waited_past_the_lanes_limit_is_refused(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(shared_reads, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    application = Application()
+    with application.busy():
+        application.ask("a", pages=[2])
+        clock.now = 2
+        application.ask("b", pages=[3])
+        clock.now = lanes.Lane.PAGES.queue_seconds + 1
+    assert application.events == [[2, 3], "no a", "b"]
 
-    shared = SharedReads(Application())
-    assert shared.take({"pages": [1]}, lambda: is_busy.set() or may_go_on.wait(PATIENCE))
-    assert is_busy.wait(PATIENCE)
-    for name, pages in {"a": [2, 3], "b": [], "c": [4]}.items():
-        assert shared.take({"pages": pages}, partial(events.append, name))
-    assert not shared.take({"pages": None}, partial(events.append, "no read"))
-    assert not shared.take({}, partial(events.append, "no forecast"))
-    shared.take({"pages": []}, lambda: events.append(lanes._this_thread.lane) or is_done.set())
-    may_go_on.set()
-    assert is_done.wait(PATIENCE)
-    assert events == [[2, 3, 4], "a", "b", "c", lanes.Lane.PAGES]
+
+def test_a_reply_that_cannot_be_sent_costs_no_other_its_own(caplog):
+    application = Application()
+    with application.busy():
+        application.shared.take({"pages": [2]}, sys.exit, None)
+        application.ask("a", pages=[3])
+    assert application.events == [[2, 3], "a"]
+    assert "could not be sent" in caplog.text
