@@ -1,9 +1,11 @@
 """Compiles the built-in site templates to faster Python than Jinja's own, which writes the same bytes.
 
-A test compares the two. It holds while the built-in templates keep to these limits:
+The tests in `tests/pages` compare the two on each page that they render. They agree while the templates keep to these
+limits:
 
 - `a.b` is an attribute that `a` has. An item, or what may be missing, is `a["b"]`.
-- They use no macro, `super()`, block assignment or global, do not nest blocks, and name plainly what they extend.
+- They use no macro, `super()`, block assignment or `*` in a call. A global, such as `range`, is undefined.
+- They name plainly what they include or extend, do not nest blocks, and if they extend have nothing outside blocks.
 
 `{% filter kept %}…{% endfilter %}` marks a part that many pages share, such as a branch's hours. It is rendered once
 for each set of values of the names that it reads, so those must be hashable and must never change. The context's
@@ -84,6 +86,7 @@ class _DirectCode(CodeGenerator):
     """Writes Python as a person would: plain attributes and calls, and one format for each run of text and values."""
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        """Give each `kept` filter, as its arguments, the names that its part reads."""
         for part in list(node.find_all(nodes.FilterBlock)):
             if part.filter.name == "kept":
                 read = meta.find_undeclared_variables(nodes.Template(part.body, environment=self.environment))
@@ -104,6 +107,7 @@ class _DirectCode(CodeGenerator):
         self.write(")")
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
+        """Write `<p>{{ name }}</p>` as `yield b"<p>%s</p>" % (…,)`, with the value escaped and encoded."""
         form, values = "", []
         for child in node.nodes:
             if isinstance(child, nodes.TemplateData):
@@ -124,6 +128,14 @@ class _DirectCode(CodeGenerator):
         self.end_write(frame)
 
     def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
+        """Write a `kept` part as follows.
+
+        parts, key = resolve("kept_parts"), ("a name for this part", branch, is_alone)
+        if parts is missing or (html := parts.get(key)) is None:
+            buffer = […]  # The part, rendered as usual.
+            html = keep(parts, key, b"".join(buffer))
+        yield html
+        """
         if node.filter.name != "kept":
             return super().visit_FilterBlock(node, frame)
         parts, key, html = (self.temporary_identifier() for _ in range(3))

@@ -107,7 +107,7 @@ def _environment(folders: tuple[Path, ...]) -> Environment:
     return environment
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1024)  # A cause can differ from page to page.
 def _log_once(owner: str, name: str, cause: str) -> None:
     """Log a template's failure. The cache keeps the same failure from being logged on every page view."""
     logger.exception("The template %s of %s failed, so the built-in one is used. %s", name, owner, cause)
