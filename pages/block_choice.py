@@ -107,12 +107,13 @@ class BlockChoice:
         lengths = list(map(len, keywords))
         starts, first_of_site = list(accumulate(lengths[:-1], initial=0)), ids.pack(self.site.id, 0, 0)
         chosen: list[int] = []
-        while True:
+        for _ in range(max(lengths)):
             best = np.minimum.reduceat(scores, starts)
             chosen += [first_of_site | score & ids.SITE_SPAN for score in best.tolist() if score != _TAKEN]
-            if len(chosen) >= min(most, len(scores)):
-                return chosen[:most]
+            if len(chosen) >= most:
+                break
             scores[scores == best.repeat(lengths)] = _TAKEN
+        return chosen[:most]
 
     def _candidates(self, entries: "array[int]", most: int, must_sift: bool, noindex: bool) -> list[Ints]:
         """Return the pages of each of the first few keywords that have any. Those are all that can get a turn."""

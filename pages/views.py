@@ -17,7 +17,7 @@ from pages.content import page_context
 from pages.edition import Edition, PageLinks
 from pages.origins import Origin
 from pages.reader import Answer
-from pages.responses import HTML, Headers, etag_of, expected, moved, revalidated, try_later
+from pages.responses import HTML, Headers, PlainAnswer, expected, moved, revalidated, try_later
 
 # No slug has a dot, so these take no keyword's place.
 ASSETS = {
@@ -74,13 +74,7 @@ def plain_page(origin: Origin, path: str) -> tuple[Headers, bytes, Answer] | Non
     ):
         return None
     body = _body(edition, site, links, origin)
-    headers = [
-        ("Content-Type", HTML),
-        ("Content-Length", str(len(body))),
-        ("ETag", etag_of(body)),
-        ("Cache-Control", "no-cache"),
-        ("X-Content-Type-Options", "nosniff"),
-    ]
+    headers = PlainAnswer(reader.OK, HTML, body, [("X-Content-Type-Options", "nosniff")]).headers()
     if links.noindex:
         headers.append(("X-Robots-Tag", "noindex"))
     return headers, body, found
