@@ -8,6 +8,7 @@ import pkgutil
 import signal
 import sys
 import time
+from unittest import mock
 
 import django
 from django.core.management import execute_from_command_line
@@ -24,5 +25,5 @@ if __name__ == "__main__":
         time.sleep(60)  # A worker must die with its parent, not of this test.
 
     owner, _, name = sys.argv[1].rpartition(".")
-    setattr(pkgutil.resolve_name(owner), name, kill)
+    mock.patch.object(pkgutil.resolve_name(owner), name, kill).start()  # It refuses a name that does not exist.
     execute_from_command_line(["manage.py", *sys.argv[2:]])

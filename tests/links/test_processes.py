@@ -73,7 +73,7 @@ def test_kill_9_at_each_phase_leaves_the_old_build_and_the_next_run_finishes(ins
     load(linkloom, [0, 1, 2, 3, 6, 7])
     for function in (
         "links.nightly.build.take_snapshot",
-        "links.nightly.passes.plan",
+        "links.nightly.passes.plan_pages",
         "links.database.backends.base.Backend.insert_links",  # In a pass's transaction.
         f"{store['class']}.put_pages",  # Rows committed, records not.
         "links.nightly.build.NightlyBuild._publish",  # All written, the pointer not moved.
