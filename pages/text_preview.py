@@ -25,7 +25,6 @@ from links.graph.resolver import resolve
 from links.graph.snapshot import PageTexts, Snapshot, TextLinks
 from links.nightly.build import snapshot_to_publish
 from links.pagestore.withdrawn import WithdrawnFromBuild, current_document
-from links.plan.full_lists import full_lists
 from links.plan.network import Network
 from links.plan.planner import pages_of_sites
 from links.plan.trace import trace_pages
@@ -86,7 +85,7 @@ def _preview(draft: Text, address: str) -> TextPreview:
     content = BuildContent()
     scope = ids.pack(draft.site_id or 0, draft.keyword_id or 0, draft.locality_id or 0)
     network = Network(_with_draft(take_snapshot(content=content), draft, scope, content))
-    dictionary = Dictionary(snapshot_to_publish(network, full_lists(network), content), content.read)
+    dictionary = Dictionary(snapshot_to_publish(network, content), content.read)
     texts = network.snapshot.texts
 
     sites = np.array([draft.site_id]) if draft.site_id else network.sites.id[~network.sites.is_directory]

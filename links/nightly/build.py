@@ -12,7 +12,6 @@ from links.database.catalogue import take_snapshot
 from links.database.content import BuildContent
 from links.errors import LockLost, TooMuchRemoved
 from links.graph.content import pack_digests
-from links.graph.full_lists import FullLists
 from links.graph.snapshot import FullListsRecord, Snapshot, from_rows
 from links.models import Build, Pointer
 from links.nightly import publishing
@@ -27,6 +26,7 @@ from links.nightly.workload import Workload, count_as_unchanged
 from links.pagestore import page_store
 from links.pagestore.base import dictionary_name
 from links.pagestore.withdrawn import publish_withdrawn
+from links.plan.full_lists import full_lists
 from links.plan.network import Network
 
 # Changes found by the survey wait in memory up to this many targets; the rest are planned again.
@@ -80,9 +80,7 @@ class NightlyBuild:
             self.pointer.dirty = True  # So that rows which claim a later build are taken back.
         mark, self.refilled = publishing.prepare(self.pointer, self.runner)
         build.snapshot_digest = digest
-        build.snapshot = zlib.compress(
-            snapshot_to_publish(job.network, workload.lists, self.content).to_json(), level=1
-        )
+        build.snapshot = zlib.compress(snapshot_to_publish(job.network, self.content).to_json(), level=1)
         build.site_state = workload.state.to_bytes()
         build.content_digests = pack_digests(self.content.digests())
         passes = self._write(job, passes)
@@ -162,7 +160,7 @@ class NightlyBuild:
         publishing.announce(before, build)
 
 
-def snapshot_to_publish(network: Network, lists: FullLists, content: BuildContent) -> Snapshot:
+def snapshot_to_publish(network: Network, content: BuildContent) -> Snapshot:
     """Add the directories' full lists to the content records, and return the snapshot that names them."""
-    digest = content.add(lists.to_record())
+    digest = content.add(full_lists(network).to_record())
     return replace(network.snapshot_to_publish(), full_lists=from_rows(FullListsRecord, [[digest]]))

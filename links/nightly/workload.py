@@ -34,7 +34,6 @@ class Workload:
     base: Build  # What the snapshot is compared with. Build 0 is the empty graph.
     job: BuildJob
     state: SiteState  # What the new build will remember of each site.
-    lists: FullLists
     passes: list[Pass]
     slots_at_stake: int  # An upper bound of the link slots on the published pages that can be removed or lose links.
 
@@ -44,7 +43,7 @@ class Workload:
         network = Network(snapshot)
         check_site_sizes(network)
         job = BuildJob(network, Faces(network), base.pk, number, repair)
-        state, published_state, lists = _site_state(job, digest), SiteState.of(base), full_lists(network)
+        state, published_state = _site_state(job, digest), SiteState.of(base)
 
         if repair:
             sites, in_part, touched = _sites_to_repair(state), NOTHING, NOTHING
@@ -52,13 +51,13 @@ class Workload:
             sites = state.differences(published_state)
             only_in_services = sites[~among(sites, state.differences(published_state, "own"))]
             changed = state.differences(published_state, "services")
-            in_part, touched = _touched_pages(network, lists, base, only_in_services, changed)
+            in_part, touched = _touched_pages(network, base, only_in_services, changed)
         whole = sites[~among(sites, in_part)]
         shares = shares_of(network, whole, published_state.most_links_of(whole))
         shares += shares_of(network, in_part, published_state.most_links_of(in_part), touched)
         # In a directory that is planned in part, every page fills its slots, and only a touched one can go.
         at_stake = int(published_state.most_links_of(whole).sum()) + len(touched) * network.options.links_per_page
-        return cls(base, job, state, lists, [Pass(share) for share in shares], at_stake)
+        return cls(base, job, state, [Pass(share) for share in shares], at_stake)
 
     def count(self, build: Build, passes: list[Pass], refilled: int = 0) -> None:
         """Put the finished passes' totals and the report in a build's row. `refilled` records were written first."""
@@ -100,7 +99,7 @@ def _site_state(job: BuildJob, snapshot_digest: str) -> SiteState:
     return state.take(np.argsort(state.id))
 
 
-def _touched_pages(network: Network, lists: FullLists, base: Build, sites: Ints, changed: Ints) -> tuple[Ints, Ints]:
+def _touched_pages(network: Network, base: Build, sites: Ints, changed: Ints) -> tuple[Ints, Ints]:
     """Choose the directories among `sites` that need not be planned whole, and find their touched pages.
 
     `changed` has every site whose services differ from those of `base`, and `sites` the active ones that differ in
@@ -110,7 +109,7 @@ def _touched_pages(network: Network, lists: FullLists, base: Build, sites: Ints,
     if not len(directories) or not (saved := _saved_by(base)):
         return NOTHING, NOTHING
     before, lists_before = saved
-    old, new = Footprint(lists_before, changed), Footprint(lists, changed)
+    old, new = Footprint(lists_before, changed), Footprint(full_lists(network), changed)
 
     to_plan = np.maximum(old.count_on(directories), new.count_on(directories)) * PLANNED_PER_TOUCHED
     directories = directories[to_plan < network.most_pages()[network.site_index(directories)]]
