@@ -69,6 +69,7 @@ def load(folder: Path) -> None:
     lanes = [rows, keys] if backend.connection.vendor == "sqlite" else [[file] for file in sorted(rows + keys)]
     started = time.perf_counter()
     backend.before_first_load()
+    backend.connection.close()  # SQLite turns its journal off only for a connection that is alone.
     loaded = list(runner.run(load_files, None, lanes))
     backend.after_first_load()
     totals = {what: sum(lane[what] for lane in loaded) for what in ("links", "keys")}
