@@ -19,8 +19,7 @@ SITE_SIZE = ids.SITE_SPAN + 1  # Dividing a page id by this gives its site's id.
 
 def misflagged_sources(site_ids: Ints, keywords: range = ids.ALL_KEYWORDS) -> Ints:
     """Return the pages of these sites that have a link whose `external` is wrong. The ids must be ascending."""
-    starts, span = ids.ranges_of(site_ids, keywords)
-    lowest, highest = int(starts[0]), int(starts[-1]) + span
+    lowest, highest = ids.bounds_of(int(site_ids[0]), int(site_ids[-1]), keywords)
     links = Link.objects.filter(source__range=(lowest, highest)).alias(source_site=F("source") / SITE_SIZE)
     inside = Q(source_site=F("target") / SITE_SIZE)
     wrong = links.filter(Q(inside, external=True) | Q(~inside, external=False))

@@ -49,6 +49,11 @@ def ranges_of(sites: Any, keywords: range = ALL_KEYWORDS) -> tuple[Any, int]:
     return pack(sites, keywords.start, 0), (len(keywords) << LOCALITY_BITS) - 1
 
 
+def bounds_of(first_site: int, last_site: int, keywords: range = ALL_KEYWORDS) -> tuple[int, int]:
+    """Return the first site's lowest possible page id for these keywords, and the last site's highest."""
+    return pack(first_site, keywords.start, 0), pack(last_site, keywords[-1], LIST)
+
+
 def is_list(page: Any) -> Any:
     """Tell whether a page is a home or a keyword list. Those are published, but have no `Link` rows."""
     return page & PART_MASK == LIST

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 from django.db.models import F
 
 from links.arrays import NOTHING, Ints, distinct
@@ -50,7 +49,7 @@ def compare(job: BuildJob, share: Share) -> tuple[Pass, Difference]:
     pages = pages_of_sites(job.network, share.sites)
     chosen = select(job.published, share, pages)
     plan = plan_pages(pages, chosen.codes)
-    planned = plan.links.merge(Entries.of_lists(np.sort(pages.ids), only=chosen.lists))
+    planned = plan.links.merge(Entries.of_lists(pages.ascending_ids, only=chosen.lists))
     with backend_for().reading():
         stored = StoredSites(job.published, share.sites, chosen.stored_pages, share.keywords)
         whole_sites = stored.pages if chosen.published_pages is None else chosen.published_pages

@@ -36,7 +36,7 @@ def select(published: int, share: Share, pages: SitePages) -> Selection:
 
 def _around_touched_pages(published: int, share: Share, touched: Ints, pages: SitePages) -> Selection:
     """Choose the touched pages, and all that can lead to one of them that comes or goes."""
-    network, now = pages.network, np.sort(pages.ids)
+    network, now = pages.network, pages.ascending_ids
     with backend_for().reading():
         stored = StoredSites(published, share.sites, only=touched).pages
     remaining = touched[among_sorted(touched, now)]

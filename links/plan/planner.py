@@ -45,6 +45,10 @@ class SitePages:
     outbound: Reach  # The directories that the sites' customers may link to, by service.
 
     @cached_property
+    def ascending_ids(self) -> Ints:
+        return np.sort(self.ids)
+
+    @cached_property
     def lineups(self) -> Lineups:
         return Lineups.of(self.network, self.codes, self.ids)
 

@@ -10,6 +10,7 @@ from datetime import date
 from functools import cached_property, lru_cache, wraps
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from django.db.models import Max
 from django.utils import timezone
 
@@ -59,7 +60,7 @@ class Published(CatalogueView):
 
     def most_links(self, site: int) -> int:
         """Return an upper bound of a site's links, without reading the graph."""
-        return int(self._sites.most_links[self._sites.id == site].sum())
+        return int(self._sites.most_links_of(np.array([site]))[0])
 
 
 def cached_with_view(maxsize: int) -> Callable[[Function], Function]:

@@ -132,7 +132,7 @@ def _passes(job: VerifyJob) -> list[Ints]:
 
 def _id_range(sites: Ints) -> tuple[int, int]:
     """Return the lowest and the highest page id that these ascending sites can have."""
-    return ids.pack(int(sites[0]), 0, 0), ids.pack(int(sites[-1]), 0, ids.SITE_SPAN)
+    return ids.bounds_of(int(sites[0]), int(sites[-1]))
 
 
 def _links_by_stretch(expected: Expected, stored: StoredSites, sites: Ints) -> Iterator[tuple[int, int, LinkRows]]:

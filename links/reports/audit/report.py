@@ -14,7 +14,7 @@ from links.models import PastPage
 from links.pagestore.withdrawn import WithdrawnFromBuild
 from links.reports.audit.measures import click_depth, page_rank
 from links.reports.audit.served import BuiltAndServed, links_in, studying_own_links
-from links.reports.audit.stored import SitePages, id_range
+from links.reports.audit.stored import SitePages
 from links.reports.audit.summary import Summary, shown, summarise, tally
 from links.reports.editions import Published, cached_with_view
 from links.reports.explain.stored import withdrawn_now
@@ -126,7 +126,7 @@ def _changes(own: BuiltAndServed[SitePages], inbound: BuiltAndServed[LinkRows], 
     site, altered = own.built.site, distinct(own.altered, inbound.altered)
     rewritten = written_after(build.previous, np.concatenate([own.built.pages, inbound.built.source]))
     same_in_both_builds = _shown_from(altered[~among_sorted(altered, rewritten)], own.built, inbound.built)
-    replaced_own = replaced_links(build.previous, Q(source__range=id_range(site)))
+    replaced_own = replaced_links(build.previous, Q(source__range=ids.bounds_of(site, site)))
     then = shown(LinkRows.join([same_in_both_builds, replaced_own, _replaced_inbound(build, site, inbound.built)]))
     return _differences(site, _shown_from(distinct(rewritten, altered), own.served, inbound.served), then)
 
@@ -155,7 +155,7 @@ def _replaced_inbound(build: Published, site_id: int, inbound: LinkRows) -> Link
     if site and not site.is_directory:
         pages = StoredSites(build.previous, np.array([site_id])).pages
     if not len(pages):
-        return replaced_links_from_other_sites(build.previous, *id_range(site_id))
+        return replaced_links_from_other_sites(build.previous, *ids.bounds_of(site_id, site_id))
     replaced = _replaced_directory_pages(build)
     # Masking with SITE_SPAN drops the site from a page id, and leaves its keyword and locality.
     same_place = among(replaced & ids.SITE_SPAN, pages & ids.SITE_SPAN)

@@ -35,14 +35,9 @@ class SitePages:
         return self.links.take(np.flatnonzero(~self.stays))
 
 
-def id_range(site: int) -> tuple[int, int]:
-    """Return the lowest and the highest page id that a site can have."""
-    return ids.pack(site, 0, 0), ids.pack(site, 0, ids.SITE_SPAN)
-
-
 def inbound_links(build: Published, site: int) -> LinkRows:
     """Return the links from other sites to any page of this one, in no particular order."""
-    return unordered_links_from_other_sites(build.number, *id_range(site))
+    return unordered_links_from_other_sites(build.number, *ids.bounds_of(site, site))
 
 
 def from_database(build: Published, site: int) -> SitePages:
