@@ -26,7 +26,7 @@ class IncomingBody:
     """One request's body, as Granian receives it."""
 
     def __init__(self, protocol: Any, length: int | None) -> None:
-        self._chunks: AsyncIterator[bytes] = aiter(protocol)
+        self._chunks: AsyncIterator[bytes] | None = aiter(protocol)
         self._length = length  # None if the body is sent in chunks.
         self._received = 0
         self._patience: float = PAUSE_SECONDS
@@ -50,7 +50,17 @@ class IncomingBody:
         self._patience = min(self._patience - (clock() - started) + len(chunk) / SLOWEST_RATE, PAUSE_SECONDS)
         return chunk
 
+    def close(self) -> None:
+        """Let go of the rest of the body.
+
+        Granian tries to drop it after the answer, but cannot while a read is still being cancelled. The connection then
+        stays open as long as anything refers to the body, and the application's request may outlive its answer.
+        """
+        self._chunks = None
+
     async def _from_granian(self) -> bytes | None:
+        if self._chunks is None:
+            return None
         # Not `anext` with a default: with Granian's iterator, that crashes Python 3.11.
         try:
             return await anext(self._chunks)

@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from http import HTTPStatus
 from typing import IO, Any, NamedTuple
 
@@ -103,14 +104,15 @@ class Gateway:
         length = None if "HTTP_TRANSFER_ENCODING" in environ else int(environ.get("CONTENT_LENGTH", 0))
         if length and length > MAX_BODY_BYTES:
             return _refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The request is too large.")
-        body, limit = IncomingBody(protocol, length), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if length is None or length <= limit:
-            async with self.memory.holding(body, limit) as content:
-                return await self._answer(Lane.PAGES, environ, content)
-        # The application sees the head alone, and so can refuse the sender before any of this is received.
-        upload = UploadStream(body)
-        reply = await self._answer(Lane.UPLOADS, environ, upload)
-        return _refusal(*upload.refusal) if upload.refusal else reply
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        with closing(IncomingBody(protocol, length)) as body:
+            if length is None or length <= limit:
+                async with self.memory.holding(body, limit) as content:
+                    return await self._answer(Lane.PAGES, environ, content)
+            # The application sees the head alone, and so can refuse the sender before any of this is received.
+            upload = UploadStream(body)
+            reply = await self._answer(Lane.UPLOADS, environ, upload)
+            return _refusal(*upload.refusal) if upload.refusal else reply
 
     def _answer(self, lane: Lane, environ: Environ, body: Body) -> asyncio.Future[Reply]:
         loop = asyncio.get_running_loop()
