@@ -20,6 +20,13 @@ class NewerFormat(StoreUnavailable):
     """
 
 
+class DamagedSnapshot(StoreUnavailable):
+    """A saved snapshot cannot be unpacked. As with `NewerFormat`, a server that meets it has nothing to serve."""
+
+    def __init__(self, message: str = "A build's snapshot is damaged. Run build_links --repair to replace it.") -> None:
+        super().__init__(message)
+
+
 class TooMuchRemoved(Refusal):
     """The build would remove so many pages or links that the catalogue is probably truncated."""
 

@@ -14,6 +14,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from links.arrays import Columns, Flags, Floats, Ints, Texts, find
+from links.errors import DamagedSnapshot
 from links.graph import ids
 from links.graph.formats import HEAD_BYTES, Document, Format, Table, decode_table, if_absent
 
@@ -361,7 +362,10 @@ class Snapshot:
     def unpack(cls, packed: bytes | memoryview) -> Self:
         """Read what a build of this or an older release saved: `to_json()`, compressed with zlib."""
         refuse_newer_snapshot(packed)  # A server asks again at every request, so refuse before the costly part.
-        document = FORMAT.decode(zlib.decompress(packed))
+        try:
+            document = FORMAT.decode(zlib.decompress(packed))
+        except zlib.error:
+            raise DamagedSnapshot from None
         tables: dict[str, Any] = {
             name: decode_table(table, document.get(name, {})) for name, table in cls._table_types().items()
         }

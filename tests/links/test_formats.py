@@ -322,6 +322,17 @@ def test_a_damaged_snapshot_does_not_stop_the_next_build(two_builds, build):
     assert served() == exported()
 
 
+@uses_database
+@pytest.mark.parametrize("command", [["build_links", "--dry-run"], ["verify_links"], ["export_links"]], ids=" ".join)
+def test_a_command_that_needs_a_damaged_snapshot_says_how_to_mend_it(two_builds, command):
+    Build.objects.update(snapshot=b"?")
+    Customer.objects.filter(pk=two_builds.dune.pk).update(status="active")
+    with pytest.raises(CommandError, match=r"snapshot is damaged\. Run build_links --repair"):
+        command_output(*command)
+    command_output("build_links", "--repair")
+    command_output(*command)
+
+
 @pytest.fixture
 def under_newer_rules(cast, build):
     record = build()
