@@ -94,7 +94,7 @@ class Build(models.Model):
         """Put a report in this row's fields, without saving them."""
         self.report_counts = {name: len(entries) for name, entries in report.items()}
         self.report = {name: entries[:SITES_IN_REPORT] for name, entries in report.items()}
-        self.packed_report = b"" if self.report == report else zlib.compress(json.dumps(report).encode())
+        self.packed_report = b"" if self.report == report else zlib.compress(json.dumps(report).encode(), level=1)
 
     def whole_report(self) -> Report:
         """Return the report with every site, which can take megabytes.

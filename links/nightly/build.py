@@ -74,6 +74,7 @@ class NightlyBuild:
             workload.count(build, passes)
             build.message = held or objection(build, base)
         if build.message:
+            workload.report(build, passes)
             raise TooMuchRemoved(build.message)
 
         if options.repair:
@@ -85,6 +86,7 @@ class NightlyBuild:
         build.content_digests = pack_digests(self.content.digests())
         passes = self._write(job, passes)
         workload.count(build, passes, self.refilled)
+        workload.report(build, passes)
         self._end_hold_if_forced(snapshot)  # Before the flip, so that no crash or rollback brings them back.
         self._publish(mark)
 

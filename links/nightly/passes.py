@@ -46,6 +46,9 @@ class Pass:
 
 def compare(job: BuildJob, share: Share) -> tuple[Pass, Difference]:
     """Plan a share's pages, and compare the plan with their published rows."""
+    if share.keeps_links and share.touched is not None:
+        change = _with_new_looks(job, share.sites, share.touched[share.has(share.touched)])
+        return Pass(share, change.counts()), change
     pages = pages_of_sites(job.network, share.sites)
     chosen = select(job.published, share, pages)
     plan = plan_pages(pages, chosen.codes)
@@ -55,6 +58,13 @@ def compare(job: BuildJob, share: Share) -> tuple[Pass, Difference]:
         whole_sites = stored.pages if chosen.published_pages is None else chosen.published_pages
         change = Difference.between(stored, whole_sites, planned, job.faces, job.build, job.repair)
     return Pass(share, change.counts(), plan.reserved, plan.left_out, len(plan.links), len(plan.links.target)), change
+
+
+def _with_new_looks(job: BuildJob, sites: Ints, pages: Ints) -> Difference:
+    """Find which of these ascending pages look different now, with the links that are published."""
+    with backend_for().reading():
+        stored = StoredSites(job.published, sites, only=pages)
+        return Difference.between(stored, stored.pages, stored.entries(), job.faces, job.build, repair=False)
 
 
 def survey(job: BuildJob, todo: Pass) -> Pass:

@@ -6,7 +6,7 @@ import numpy as np
 
 from common.countries import format_distance
 from links.arrays import Flags, Ints, among, distinct, runs
-from links.models import Report, ReportEntry
+from links.models import Build, Report, ReportEntry
 from links.plan.between import inbound_in_batches
 from links.plan.catalogue import pair, unpair
 from links.plan.network import Network, Reach
@@ -116,11 +116,16 @@ def _left_out(network: Network, left_out: Ints, listed: Reach) -> list[ReportEnt
     if len(pairs):
         pairs = pairs[among(pairs, pair(listed.directory, network.services.customer[listed.service]))]
     directories, customers = unpair(pairs)
-    entries = []
-    for directory, customer in zip(directories.tolist(), customers.tolist(), strict=True):
-        entry = _entry(network, customer, f"its reserved page on {sites.domain[directory]} is full")
-        entries.append({**entry, "directory": int(sites.id[directory])})
-    return entries
+    # A dense city has half a million pairs, so each site is described once.
+    of_customer = {site: _entry(network, site, "") for site in distinct(customers).tolist()}
+    of_directory = {
+        site: {"cause": f"its reserved page on {sites.domain[site]} is full", "directory": int(sites.id[site])}
+        for site in distinct(directories).tolist()
+    }
+    return [
+        of_customer[customer] | of_directory[directory]
+        for directory, customer in zip(directories.tolist(), customers.tolist(), strict=True)
+    ]
 
 
 def listed_reach(network: Network) -> Reach:
@@ -134,12 +139,13 @@ def listed_reach(network: Network) -> Reach:
     return listed.take(allowed)
 
 
-def report_lines(report: Report, most: int = 20) -> Iterator[str]:
-    """Yield the report as lines for a terminal, with at most `most` sites under a heading."""
+def report_lines(build: Build, most: int = 20) -> Iterator[str]:
+    """Yield a build's report as lines for a terminal, with at most `most` sites under a heading."""
     for section, heading in HEADINGS.items():
-        if entries := report.get(section):
-            yield f"{heading}: {len(entries):,}"
+        if entries := build.report.get(section):
+            count = build.report_counts[section]
+            yield f"{heading}: {count:,}"
             for entry in entries[:most]:
                 yield f"  {entry['name']} ({entry['domain'] or 'no domain'}, id {entry['id']}): {entry['cause']}"
-            if len(entries) > most:
-                yield f"  and {len(entries) - most:,} more; --json lists them all"
+            if count > most:
+                yield f"  and {count - most:,} more; --json lists them all"

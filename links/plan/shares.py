@@ -25,6 +25,7 @@ class Share:
     sites: Ints  # Ascending row ids.
     keywords: range = ids.ALL_KEYWORDS  # Row ids. A home counts as keyword 0.
     touched: Ints | None = None  # Ascending page ids. If given, only these and the pages beside them can differ.
+    keeps_links: bool = False  # The touched pages only look different, so their published links need no planning.
 
     def has(self, pages: Ints) -> Flags:
         """Tell which of these pages of the share's sites have one of its keywords."""

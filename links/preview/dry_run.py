@@ -72,6 +72,7 @@ def preview(
         with monitor.phase("plan"), runner.session():
             passes, tally = _survey(workload, runner)
             workload.count(run, passes)
+            workload.report(run, passes)
             before = Snapshot.unpack(published.snapshot) if published else snapshot
             after = workload.job.network.snapshot_to_publish()  # It says which branch of a chain a link shows.
             result.changes = site_changes(tally, Dictionary(before), Dictionary(after), catalogue.last_stored)

@@ -71,7 +71,7 @@ class Command(LinksCommand):
         elif given["verbosity"]:
             lines = _as_lines(run, published, is_dry_run=bool(dry_run))
             verdict = dry_run.as_lines() if dry_run else []
-            self.stdout.write("\n".join([*lines, *verdict, *report_lines(run.whole_report())]))
+            self.stdout.write("\n".join([*lines, *verdict, *report_lines(run)]))
 
     def _refuse_idle_flags(self, given: dict[str, Any]) -> None:
         """Refuse a flag that would do nothing. Someone who forgot --dry-run must not publish."""

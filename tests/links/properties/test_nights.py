@@ -5,6 +5,7 @@ The other tests' catalogues are so small that every page is beside every change.
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,12 +19,13 @@ from links.errors import TooMuchRemoved
 from links.graph import ids
 from links.graph.entries import Entries
 from links.models import Build, ContentRecord, Pointer
-from links.nightly import passes, workload
+from links.nightly import passes
 from links.nightly.build import BuildOptions
 from links.nightly.guard import GUARDED_ABOVE_PAGES
 from links.nightly.monitor import Monitor
 from links.nightly.operations import build_links, rollback_links
 from links.nightly.runner import Runner
+from links.nightly.workload import Workload
 from links.pagestore import page_store, values
 from links.plan import between, counterparts, planner, shares, touched
 from links.plan.digests import Faces
@@ -87,15 +89,22 @@ def sparse_catalogue(seed):
     )
 
 
+def with_phone(customer, phone):
+    return replace(customer, branches=tuple(replace(branch, phone=phone) for branch in customer.branches))
+
+
 def next_night(catalogue, seed):
-    """One or two customers come, go or change all they offer. On some nights any other cell changes too."""
+    """One or two customers come, go, change all they offer or only their looks. On some nights any cell changes too."""
     draw, customers = random.Random(seed), list(catalogue.customers)
+    happenings = ["new looks"] if draw.random() < 0.3 else ["comes", "goes", "changes"]
     for _ in range(draw.choice([1, 2])):
-        index, happening = draw.randrange(len(customers)), draw.choice(["comes", "goes", "changes"])
+        index, happening = draw.randrange(len(customers)), draw.choice(happenings)
         if happening == "comes":
             customers.append(any_customer(CUSTOMERS[len(customers)], draw))
         elif happening == "goes":
             customers[index] = replace(customers[index], active=not customers[index].active)
+        elif happening == "new looks":
+            customers[index] = with_phone(customers[index], f"+1512555{draw.randrange(10_000):04}")
         else:
             customers[index] = any_customer(customers[index].key, draw)
     catalogue = replace(catalogue, customers=tuple(customers))
@@ -111,11 +120,12 @@ class Nights:
         self.shares, self.planned = [], []
         self.expected = {}  # By build: each page's targets.
         monkeypatch.setattr("links.nightly.build.take_snapshot", lambda content: self.snapshot)
-        monkeypatch.setattr(workload, "shares_of", self._noting_shares)
+        monkeypatch.setattr("links.nightly.build.Workload", SimpleNamespace(of=self._noting_shares))
         monkeypatch.setattr(passes, "plan_pages", self._noting_pages)
 
     def _noting_shares(self, *arguments):
-        self.shares += (found := shares.shares_of(*arguments))
+        found = Workload.of(*arguments)
+        self.shares = [one.share for one in found.passes]
         return found
 
     def _noting_pages(self, pages, codes):
@@ -167,6 +177,7 @@ def test_a_night_equals_a_rebuild(monkeypatch, seed, changes):
         nights.build(catalogue, repair=change % 11 == 1)
         for share in nights.shares:
             event(f"in part: {share.touched is not None}, split: {share.keywords != ids.ALL_KEYWORDS}")
+            event(f"keeps its links: {share.keeps_links}")
         if change % 7 == 1 and nights.shares:
             rollback_links(ONE_PROCESS)
 
@@ -194,6 +205,16 @@ def test_one_new_customer_plans_a_small_part_of_its_directory(monkeypatch, catal
     nights.build(catalogue)
     nights.build(with_a_newcomer(catalogue))
     assert 0 < nights.share_of_site_planned("s18") < 0.15
+
+
+@pytest.mark.parametrize("work_per_pass", [1000, 1_000_000], ids=["split", "one pass"])
+def test_a_new_phone_number_plans_no_page_of_a_directory(monkeypatch, catalogue, work_per_pass):
+    monkeypatch.setattr(shares, "WORK_PER_PASS", work_per_pass)
+    nights, (first, *others) = Nights(monkeypatch), catalogue.customers
+    nights.build(catalogue)
+    build = nights.build(replace(catalogue, customers=(with_phone(first, "+15125550100"), *others)))
+    assert nights.share_of_site_planned("s18") == 0
+    assert (build.status, build.link_rows_written) == ("published", 0)
 
 
 @pytest.mark.parametrize(("model", "column"), [(ContentRecord, "content"), (Build, "snapshot")])
