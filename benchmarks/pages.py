@@ -92,6 +92,7 @@ def compare_counting(installation: Installation, rounds: int, seconds: int) -> N
     """Print what counting costs distinct pages, its flushes included.
 
     The two servers take turns. What one does between its turns, such as a flush, is added to its time.
+    A third starts first and gets no request. It takes the jobs that one process does for all, such as the survey.
     """
     from django.db.models import Sum
 
@@ -102,7 +103,7 @@ def compare_counting(installation: Installation, rounds: int, seconds: int) -> N
         return PageDay.objects.aggregate(views=Sum("count"))["views"] or 0
 
     pages, views_before = sample_pages(), stored_views()
-    with serve(installation) as counting, serve_without_counting(installation) as plain:
+    with serve(installation), serve(installation) as counting, serve_without_counting(installation) as plain:
         runs: dict[Server, list[Result]] = {counting: [], plain: []}
         warm_up = [wrk(server, pages, 1) for server in runs]
         cpu_before = {server: server.cpu_seconds() for server in runs}
@@ -131,10 +132,13 @@ def finish_survey() -> None:
     """Do now what a server does in the minutes after each build, so that it is timed as it runs all day."""
     from results import counts
     from results.models import CountedDay
-    from results.network.survey import survey_now
+    from results.network.survey import Surveyor
 
     CountedDay.objects.get_or_create(day=counts.today())
-    survey_now()
+    # `survey_now` notes no time of work, so the servers would begin another survey after the shortest rest.
+    surveyor = Surveyor()
+    while surveyor.step():
+        pass
 
 
 def main() -> None:
