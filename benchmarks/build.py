@@ -6,6 +6,7 @@ import tempfile
 from contextlib import ExitStack
 
 from benchmarks.measure import (
+    TODAY,
     Bench,
     Code,
     add_release_option,
@@ -53,9 +54,22 @@ def measure_release(options: argparse.Namespace, release: Code, todays_first: Ru
     with fresh(options, release) as bench:
         first = first_build(bench, options.scale)
         print(f"{release.name}, without profiles: {size_of(first)}")
-        ratio = f"{megabytes(first)}; today's takes {todays_first.seconds / first.seconds:.2f} x as long"
-        print_row("  First build", f"{first.seconds:.1f} s", ratio)
+        print_row("  First build", f"{first.seconds:.1f} s", megabytes(first))
         measure_nights(bench, options.scale, first)
+
+    # Two builds of the same code can differ by a tenth, so each version runs three times, and they take turns to lead.
+    seconds = {TODAY: [todays_first.seconds], release: [first.seconds]}
+    for code in (release, TODAY, TODAY, release):
+        with fresh(options, code) as bench:
+            seconds[code].append(first_build(bench, options.scale).seconds)
+    medians = {code: statistics.median(times) for code, times in seconds.items()}
+    for code, times in seconds.items():
+        all_times = ", ".join(f"{time:.1f}" for time in times)
+        print_row(
+            f"First builds, {code.name}: {all_times}",
+            f"{medians[code]:.1f} s",
+            f"{medians[code] / medians[release]:.2f} x",
+        )
 
 
 def measure_floor(options: argparse.Namespace, ready_made: str, first: Run) -> None:

@@ -93,7 +93,7 @@ def write_city(folder: Path, city: City) -> None:
 
 
 def measure(options: argparse.Namespace, code: Code, files: Path) -> dict[str, Run | OverMemoryLimit]:
-    """Build, verify and, with today's code, publish a customer's new name. A command that is stopped ends it."""
+    """Build, verify and, with today's code, publish a rename and a move. A command that is stopped ends it."""
     runs: dict[str, Run | OverMemoryLimit] = {}
     with fresh(options, code) as bench:
         bench.command("import_catalog", files)
@@ -104,8 +104,9 @@ def measure(options: argparse.Namespace, code: Code, files: Path) -> dict[str, R
                 runs[command] = stopped
                 return runs
         if code == TODAY:
-            bench.module("benchmarks.edits", "rename", "0")
-            runs["build_links after one edit"] = bench.command("build_links", "--json")
+            for edit in ("rename", "move"):
+                bench.module("benchmarks.edits", edit, "0")
+                runs[f"build_links after one {edit}"] = bench.command("build_links", "--json")
     return runs
 
 
