@@ -180,6 +180,7 @@ class Link(models.Model):
 
     class Meta:
         # "Who links to this customer". Links inside a site are found from the site's own range of sources.
+        # SQLite has it in another shape: see `links.database.backends.sqlite.INBOUND_INDEX`.
         indexes = [models.Index(fields=["target"], condition=Q(external=True), name="link_inbound")]
 
     def __str__(self) -> str:

@@ -93,6 +93,9 @@ class Backend(ABC):
     def shape_table(self, editor: BaseDatabaseSchemaEditor, model: type[Model]) -> None:  # noqa: B027
         """Set a new, empty table's storage options that a Django model cannot express. Migrations call this."""
 
+    def shape_inbound_index(self, editor: BaseDatabaseSchemaEditor, model: type[Model]) -> None:  # noqa: B027
+        """Make the index of link targets again, if this database needs more than the model says. Migrations call it."""
+
     def after_starting_workers(self) -> None:  # noqa: B027
         """Called in the command's own process, whose connections are closed, once its workers have been forked."""
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
-from django.db.models import Model, QuerySet
+from django.db.models import Index, Model, Q, QuerySet
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
@@ -23,6 +23,9 @@ PARAMETERS = 999  # Per statement: the lowest limit SQLite has had. More gains n
 STATEMENTS_AT_ONCE = 20  # Few enough that their Python integers stay in the processor's cache.
 CACHE_KIB = 64 * 1024
 WAL_BYTES = 256 * 1024 * 1024  # The size past which the write-ahead log is made to start over.
+# The model's index of link targets, with one more column. Without it SQLite 3.40 visits the table for each entry, only
+# for the column that the condition names, which triples the time to find a site's inbound links.
+INBOUND_INDEX = Index(fields=["target", "external"], condition=Q(external=True), name="link_inbound")
 
 
 def _values(rows: int, columns: Rows) -> str:
@@ -167,6 +170,13 @@ class SQLite(Backend):
         editor.execute(f"DROP TABLE {self.table(model)}")
         editor.execute(f"{create} WITHOUT ROWID", parameters or None)
 
+    def shape_inbound_index(self, editor: BaseDatabaseSchemaEditor, model: type[Model]) -> None:
+        editor.execute(self._drop_inbound_index())
+        editor.add_index(model, INBOUND_INDEX)
+
+    def _drop_inbound_index(self) -> str:
+        return f"DROP INDEX IF EXISTS {self.names([INBOUND_INDEX.name])}"  # A first build that crashed leaves none.
+
     def after_starting_workers(self) -> None:
         """Connect again. If no connection outlived the workers', the next would read their whole log to recover it."""
         self.connection.ensure_connection()
@@ -174,8 +184,7 @@ class SQLite(Backend):
     def before_first_load(self) -> None:
         """Drop the index of link targets. Each pass would write all over it, ever more slowly as it grew."""
         with self.writing(), self.connection.cursor() as cursor:
-            for index in Link._meta.indexes:
-                cursor.execute(f"DROP INDEX IF EXISTS {self.names([index.name])}")
+            cursor.execute(self._drop_inbound_index())
 
     def after_first_load(self) -> None:
         """Build the index of link targets again."""
@@ -184,9 +193,8 @@ class SQLite(Backend):
         self._pragmas(f"temp_store_directory = '{folder}'", "threads = 2")
         with self.writing(), self.connection.cursor() as cursor:
             present = self.connection.introspection.get_constraints(cursor, Link._meta.db_table)
-            for index in Link._meta.indexes:
-                if index.name not in present:
-                    cursor.execute(str(index.create_sql(Link, self.connection.schema_editor())))
+            if INBOUND_INDEX.name not in present:
+                cursor.execute(str(INBOUND_INDEX.create_sql(Link, self.connection.schema_editor())))
 
 
 BACKEND = SQLite

@@ -183,6 +183,20 @@ def test_a_first_load_ends_with_every_index_however_often_it_began(backend):
         insert(Link, link_rows([2]))
 
 
+@pytest.mark.only_on("sqlite")
+def test_sqlite_finds_inbound_links_in_the_index_alone(backend):
+    def plan():
+        inbound = Link.objects.filter(external=True, target__range=(1, 2))
+        return inbound.values_list("source", "position", "target").explain()
+
+    assert "COVERING INDEX link_inbound" in plan()
+
+    backend.before_first_load()  # A first build crashes, and the next thing to run is the migration.
+    with backend.connection.schema_editor() as editor:
+        backend.shape_inbound_index(editor, Link)
+    assert "COVERING INDEX link_inbound" in plan()
+
+
 def test_the_lock_has_one_holder_and_outlasts_the_connections(backend):
     with backend.try_lock() as acquired:
         assert acquired
