@@ -4,8 +4,8 @@ import gc
 import os
 import sys
 
-# The two commands of a night, whose start-up is much of its time.
-NIGHTLY_COMMANDS = ("import_catalog", "build_links")
+# The commands of a night, whose start-up is much of its time.
+NIGHTLY_COMMANDS = ("import_catalog", "build_links", "verify_links")
 
 
 def main() -> None:

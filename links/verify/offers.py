@@ -81,12 +81,21 @@ class Offers:
         allowed[allowed] = expected.vetoes.allow(graph.pages[page[allowed]], other[allowed])
         to_try, other = self._per_page(page[allowed]), other[allowed]
         first_to_try, found = starts_of(to_try), np.zeros(len(graph.pages), bool)
-        offers = np.flatnonzero(to_try[self.offer_page])
-        for batch in join_batches(to_try[self.offer_page[offers]]):
-            offer = offers[batch][~found[self.offer_page[offers[batch]]]]  # One customer in common is enough.
-            page = self.offer_page[offer]
-            index, tried = expand(first_to_try[page], to_try[page])
-            found[page[index][expected.lists(other[tried], self.offer_target[offer[index]])]] = True
+
+        def try_customers(offer_page: Ints, offer_target: Ints) -> None:
+            offers = np.flatnonzero(((to_try > 0) & ~found)[offer_page])
+            for batch in join_batches(to_try[offer_page[offers]]):
+                offer = offers[batch][~found[offer_page[offers[batch]]]]
+                page = offer_page[offer]
+                index, tried = expand(first_to_try[page], to_try[page])
+                found[page[index][expected.lists(other[tried], offer_target[offer[index]])]] = True
+
+        # One customer in common is enough, and any of a page's is likely to be one. So try one of each page's first.
+        any_target = np.zeros(len(graph.pages), np.int64)
+        any_target[self.offer_page] = self.offer_target
+        with_offers = np.flatnonzero(self.customers)
+        try_customers(with_offers, any_target[with_offers])
+        try_customers(self.offer_page, self.offer_target)
         return found
 
     def eligible(self, enough: int) -> Ints:
