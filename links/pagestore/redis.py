@@ -7,8 +7,9 @@ import logging
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import hiredis
@@ -88,6 +89,13 @@ def _batches(pages: "Ints") -> Iterator[tuple[slice, list[bytes]]]:
         yield batch, redis_keys[batch].tolist()
 
 
+def _mset(redis_keys: list[bytes], records: Sequence[bytes]) -> list[bytes]:
+    """Return the command that stores these records: MSET, then each Redis key followed by its record."""
+    command = [b"MSET"] * (1 + 2 * len(redis_keys))
+    command[1::2], command[2::2] = redis_keys, records
+    return command
+
+
 def _read_on(connection: Any, command: bytes, idle: list[Any]) -> Any:
     """Send a page view's packed command. The connection joins the idle ones only if it answers."""
     connection.send_packed_command([command], check_health=False)
@@ -149,26 +157,26 @@ class RedisStore(PageStore):
         except RedisError as error:
             raise self._refusal_for(error) from error
 
-    def get_pages(self, pages: "Ints") -> list[bytes | None]:
-        values = []
-        with self._as_refusals():
-            for _, redis_keys in _batches(pages):
-                values += self.client.mget(redis_keys)
-        return values
-
-    def put_pages(self, pages: "Ints", values: Sequence[bytes]) -> None:
+    def _run_bulk(self, commands: Iterable[Sequence[bytes]]) -> list[Any]:
+        """Run commands of many arguments, one after another, and return their replies."""
+        replies = []
         with self._as_refusals():
             connection = self._pool.get_connection()
             try:
-                for batch, redis_keys in _batches(pages):
-                    # MSET, then each Redis key followed by its record.
-                    command: Any = [b"MSET"] * (1 + 2 * len(redis_keys))
-                    command[1::2], command[2::2] = redis_keys, values[batch]
+                for command in commands:
                     # The client's own path would check each argument's type in Python.
                     connection.send_packed_command([hiredis.pack_command(tuple(command))])
-                    connection.read_response()
+                    replies.append(connection.read_response())
             finally:
                 self._pool.release(connection)
+        return replies
+
+    def get_pages(self, pages: "Ints") -> list[bytes | None]:
+        replies = self._run_bulk([b"MGET", *redis_keys] for _, redis_keys in _batches(pages))
+        return list(chain.from_iterable(replies))
+
+    def put_pages(self, pages: "Ints", values: Sequence[bytes]) -> None:
+        self._run_bulk(_mset(redis_keys, values[batch]) for batch, redis_keys in _batches(pages))
 
     def delete_pages(self, pages: "Ints") -> None:
         with self._as_refusals():
