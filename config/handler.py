@@ -22,6 +22,7 @@ from pages.responses import Headers, PlainAnswer
 from results import events
 
 _STATUS_LINES = {status: f"{status.value} {status.phrase}" for status in HTTPStatus}
+_FORESEEN_CHOICE = "linkloom.block_choice"  # Where `forecast` leaves a block's choice in the request's environ.
 
 
 class Handler(WSGIHandler):
@@ -58,7 +59,8 @@ class Handler(WSGIHandler):
         if destination is Destination.SITE:
             return reader.forecast(origin.domain, path)
         if destination is Destination.ADMIN and path == block.BLOCK:
-            return block.forecast(environ["QUERY_STRING"])
+            choice = environ[_FORESEEN_CHOICE] = block.forecast(environ["QUERY_STRING"])
+            return choice.first_reads if choice else []
         if destination is Destination.ADMIN and path == api.LINKS and (url := sole_url(environ["QUERY_STRING"])):
             return reader.forecast(*domain_and_path(url))
         return None
@@ -106,7 +108,7 @@ def _plain_answer(environ: Any, path: str) -> PlainAnswer | None:
         return None
     try:
         if path == block.BLOCK:
-            return block.block_for(environ.get("QUERY_STRING", ""))
+            return block.block_for(environ.get("QUERY_STRING", ""), environ.get(_FORESEEN_CHOICE))
         return _plain_links(environ) if path == api.LINKS else None
     except StoreUnavailable:
         return None

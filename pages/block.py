@@ -28,7 +28,7 @@ from pages.responses import HTML, JSON, PlainAnswer, revalidated, try_later
 
 BLOCK = "/api/v1/block"
 MOST_CACHED_BYTES = 8 * 2**20
-RECENT_ADDRESSES = 64  # These are kept parsed, because `forecast` and `block_for` each need them.
+RECENT_QUERIES = 64  # These are kept parsed, because `forecast` and `block_for` each need them.
 _FOR_ANY_WEBSITE = [("Access-Control-Allow-Origin", "*"), ("X-Content-Type-Options", "nosniff")]
 
 
@@ -61,8 +61,11 @@ def script(request: HttpRequest) -> HttpResponse:
     return response
 
 
-def block_for(query: str) -> PlainAnswer:
-    """Return the block that a query string asks for, or the refusal, or raise `StoreUnavailable`."""
+def block_for(query: str, foreseen: BlockChoice | None = None) -> PlainAnswer:
+    """Return the block that a query string asks for, or the refusal, or raise `StoreUnavailable`.
+
+    `foreseen` is what `forecast` gave for this request, and saves making the choice again.
+    """
     last = reader.last_edition()
     if settings.DEBUG:
         templates.forget()
@@ -72,7 +75,7 @@ def block_for(query: str) -> PlainAnswer:
     if form not in ("html", "json"):
         return _refusal(form, HTTPStatus.BAD_REQUEST, "The format is html or json.")
     try:
-        edition, site, links = links_at(url)
+        edition, site, links = links_at(url, foreseen)
     except NoBlock as refusal:
         return _refusal(form, refusal.status, str(refusal))
     body = links_as_json("site", site.domain, edition.build, links) if form == "json" else as_html(site, links)
@@ -81,26 +84,23 @@ def block_for(query: str) -> PlainAnswer:
     return made
 
 
-def forecast(query: str) -> list[int]:
-    """Return the lists that `block_for` will read first, unless there is a new edition. This may raise `NoBlock`."""
+def forecast(query: str) -> BlockChoice | None:
+    """Return the choice that `block_for` will need, if any, unless there is a new edition. This may raise `NoBlock`."""
     last = reader.last_edition()
-    choice = None if query in _cache_of(last) else _choice_at(last, *_host_and_path(_parameters(query)[0]))
-    return choice.first_reads() if choice else []
+    return None if query in _cache_of(last) else _choice_at(last, _parameters(query)[0])
 
 
 def _cache_of(edition: Edition) -> BoundedCache[PlainAnswer]:
     return edition.remember("blocks", lambda: BoundedCache(MOST_CACHED_BYTES))
 
 
-def links_at(url: str) -> tuple[Edition, PublishedSite, list[ShownLink]]:
+def links_at(url: str, foreseen: BlockChoice | None = None) -> tuple[Edition, PublishedSite, list[ShownLink]]:
     """Return the current edition, the site that an address belongs to, and the block's links in alphabetical order."""
-    host, path = _host_and_path(url)
     # The read that says whether the last edition is still current also brings what the choice needs, if it is.
-    last = reader.last_edition()
-    choice = _choice_at(last, host, path)
-    edition, lists = reader.current_edition_with(choice.first_reads() if choice else [])
-    if edition is not last:
-        choice = _choice_at(edition, host, path)
+    choice = foreseen or _choice_at(reader.last_edition(), url)
+    edition, lists = reader.current_edition_with(choice.first_reads if choice else [])
+    if not choice or choice.edition is not edition:
+        choice = _choice_at(edition, url)
     if not choice:
         raise NoBlock(HTTPStatus.NOT_FOUND, "No customer or directory has this domain.")
     site = choice.site
@@ -130,7 +130,7 @@ def _refusal(form: str, status: HTTPStatus, message: str) -> PlainAnswer:
     return PlainAnswer(status, HTML, b"", _FOR_ANY_WEBSITE)
 
 
-@functools.lru_cache(RECENT_ADDRESSES)
+@functools.lru_cache(RECENT_QUERIES)
 def _parameters(query: str) -> tuple[str, str]:
     """Return `url` and `format`. The first of each counts: an address that was not escaped may bring others along."""
     if url := sole_url(query):
@@ -140,7 +140,6 @@ def _parameters(query: str) -> tuple[str, str]:
     return first.get("url", ""), first.get("format", "html").lower()
 
 
-@functools.lru_cache(RECENT_ADDRESSES)
 def _host_and_path(url: str) -> tuple[str, str]:
     """Return an address's host, and its path in the one spelling that all forms of the address share."""
     try:
@@ -156,8 +155,9 @@ def _host_and_path(url: str) -> tuple[str, str]:
     return host, "/" + "/".join(folders)
 
 
-def _choice_at(edition: Edition, host: str, path: str) -> BlockChoice | None:
-    """Return the choice for the site with the longest domain, present or former, that a host is under."""
+def _choice_at(edition: Edition, url: str) -> BlockChoice | None:
+    """Return the choice for the site with the longest domain, present or former, that an address is under."""
+    host, path = _host_and_path(url)
     dictionary, aliases = edition.dictionary, edition.withdrawn.aliases
     domain = host = host.removeprefix("www.")
     while domain:

@@ -82,10 +82,8 @@ class BlockChoice:
         ring = self._kept.rings.get(site.id)
         self._entries = ring.after(self._point) if ring else None
         self._lists: dict[int, Ints] = {}
-
-    def first_reads(self) -> list[int]:
-        """Return the lists that `pages` will begin by reading, for a caller that has a trip to the store to share."""
-        return [ids.home_of(self.site.id)] if self._entries is None else self._unread(self._entries[:SHOWN])
+        # The lists that `pages` will begin by reading, for a caller that has a trip to the store to share.
+        self.first_reads = [ids.home_of(site.id)] if self._entries is None else self._unread(self._entries[:SHOWN])
 
     def pages(self, most: int = SHOWN, already_read: dict[int, Ints] | None = None) -> list[int]:
         """Return the site's first few pages. `noindex` pages only fill the places that are left over."""

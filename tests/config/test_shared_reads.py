@@ -13,9 +13,10 @@ from common import lanes
 from config import shared_reads
 from config.handler import Handler
 from config.shared_reads import SharedReads
-from directories.models import OptOut
+from directories.models import Exclusion, OptOut
 from links.nightly import keeper
 from links.pagestore.embedded import EmbeddedStore
+from pages import reader
 from tests.config.clients import PATIENCE
 from tests.pages.helpers import GUIDE, add
 
@@ -55,6 +56,25 @@ def test_one_read_serves_pages_links_and_blocks_and_hides_no_withdrawal(cast, bu
     assert not any(b"bolt.example" in body for body in bodies(environs()))
     for host, target in [("localhost", "/healthz"), ("acme.example", "/robots.txt")]:
         assert handler.forecast(RequestFactory().get(target, HTTP_HOST=host).environ) is None
+
+
+@pytest.mark.django_db(databases="__all__")
+def test_a_block_misses_no_withdrawal_that_follows_its_forecast(cast, build, monkeypatch):
+    build()
+    monkeypatch.setattr(keeper, "start", lambda: None)
+    handler = Handler()
+    earlier, waiting = (
+        RequestFactory().get(f"/api/v1/block?url=https://acme.example/{name}", HTTP_HOST="localhost").environ
+        for name in ("contact", "contact/")
+    )
+    link = f"/{cast.drains.slug}/".encode()
+    assert link in b"".join(handler(earlier, lambda *head: None))
+    lists = handler.forecast(waiting)
+    add(Exclusion, customer=cast.acme, keyword=cast.drains)
+    reader.current_edition()  # As another request would.
+    with handler.reading_ahead(lists):
+        body = b"".join(handler(waiting, lambda *head: None))
+    assert (body.count(b"<li>"), link in body) == (7, False)  # All the pages that are left.
 
 
 class Application:
