@@ -157,7 +157,7 @@ class RedisStore(PageStore):
         except RedisError as error:
             raise self._refusal_for(error) from error
 
-    def _run_bulk(self, commands: Iterable[Sequence[bytes]]) -> list[Any]:
+    def _run_bulk(self, commands: Iterable[list[Any]]) -> list[Any]:
         """Run commands of many arguments, one after another, and return their replies."""
         replies = []
         with self._as_refusals():
